@@ -1,0 +1,42 @@
+//! Failures, sorted by what the engine must do about them. No message holds a secret.
+
+use std::time::Duration;
+
+/// The failure of a whole call.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// Concerns every card of the call, and no other.
+    #[error(transparent)]
+    Card(#[from] CardFailure),
+    /// The carrier refused a batch over some card that it does not name; halves may pass.
+    #[error("the carrier refused the batch: {0}")]
+    Batch(CardFailure),
+    /// The card's fault when alone, the account's when in a run.
+    #[error("no answer within {0:?}")]
+    Timeout(Duration),
+    #[error("the carrier's token has expired")]
+    TokenExpired,
+    #[error("the carrier asks to slow down: {message}")]
+    SlowDown { retry_after: Option<Duration>, message: String },
+    #[error("the carrier refused the credentials: {0}")]
+    Credentials(String),
+    #[error("the carrier is unavailable: {0}")]
+    Unavailable(String),
+    /// The pacer held the request back, so nothing was sent.
+    #[error("the call was held back")]
+    HeldBack,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CardFailure {
+    #[error("card_not_found: the carrier does not know this card")]
+    NotFound,
+    #[error("change_too_soon: the carrier refuses another change of this card so soon")]
+    TooSoon,
+    #[error("{code}: {message}")]
+    Refused { code: String, message: String },
+    #[error("unreadable answer: {0}")]
+    Unreadable(String),
+    #[error("the carrier does not offer this")]
+    Unsupported,
+}

@@ -1,0 +1,80 @@
+//! Cards entering and leaving queues. Due times are kept to the millisecond.
+
+use simpoll_core::{CardId, ConfigId, Lane, RealName, TaskType, Time};
+
+/// A card's place in its queue. The order is that of being claimed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Due {
+    /// Ahead of all routine work. Rank 0 goes first; within a rank, first come is first served.
+    Urgent(u8),
+    At(Time),
+}
+
+/// A card that a worker has taken. It stays in its queue, and falls due again at `until`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub card: CardId,
+    /// Its place before, to which it can be handed back.
+    pub was_due: Due,
+    pub until: Time,
+}
+
+/// The end of a claim.
+///
+/// If the card was placed anew or claimed again meanwhile, it keeps the earlier of the two places,
+/// and is not removed: whoever placed it knew something that this worker did not.
+#[derive(Clone, Copy, Debug)]
+pub struct Requeue {
+    pub claim: Claim,
+    /// `None` takes the card out of the queue.
+    pub next: Option<Due>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Remove,
+    /// Adds the card, or moves it forward to here, even if it is claimed.
+    NoLaterThan(Due),
+    /// Puts the card at `due`, unless it is urgent or already lies in `due..=latest`.
+    Within {
+        due: Time,
+        latest: Time,
+        /// Whether to move a card whose claim has not run out. Sweeps leave those alone.
+        even_if_claimed: bool,
+    },
+}
+
+/// All that follows from a batch of finished calls.
+#[derive(Clone, Debug, Default)]
+pub struct Settlement {
+    pub requeues: Vec<(Lane, Vec<Requeue>)>,
+    /// Applied after the requeues.
+    pub placements: Vec<(Lane, Vec<(CardId, Placement)>)>,
+    pub tallies: Vec<(TaskType, Tally)>,
+    pub cached: Vec<CachedCard>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub successes: u64,
+    pub failures: u64,
+    /// Summed over the successes.
+    pub duration_ms: u64,
+}
+
+/// What other software can read of a card in Redis. No decision rests on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CachedCard {
+    pub card: CardId,
+    pub real_name_status: RealName,
+    pub last_realname_check_at: Option<Time>,
+    pub matched_config_id: Option<ConfigId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Backlog {
+    pub queued: u64,
+    pub due: u64,
+    /// The due time of the routine card that has waited longest.
+    pub oldest_due: Option<Time>,
+}

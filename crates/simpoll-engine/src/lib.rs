@@ -1,0 +1,1 @@
+//! The loops and operations of simpoll.

@@ -1,0 +1,1 @@
+//! Alert and event delivery for simpoll: webhooks, chat robots and email.

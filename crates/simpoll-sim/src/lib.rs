@@ -1,0 +1,1 @@
+//! A carrier simulator for simpoll.

@@ -1,0 +1,1 @@
+//! SQL storage for simpoll, on SQLite and PostgreSQL.

@@ -1,0 +1,1 @@
+//! Watches IoT SIM fleets: real-name status, data usage, stop and resume.
