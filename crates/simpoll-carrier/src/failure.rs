@@ -40,3 +40,19 @@ pub enum CardFailure {
     #[error("the carrier does not offer this")]
     Unsupported,
 }
+
+impl Failure {
+    /// In a call about several cards, a refusal of "the card" may be about any one of them.
+    pub(crate) fn of_batch(self, cards: usize) -> Self {
+        match self {
+            Self::Card(failure) if cards > 1 => Self::Batch(failure),
+            other => other,
+        }
+    }
+}
+
+impl CardFailure {
+    pub(crate) fn unreadable(why: impl Into<String>) -> Self {
+        Self::Unreadable(why.into())
+    }
+}

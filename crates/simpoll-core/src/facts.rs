@@ -23,6 +23,8 @@ pub struct Facts {
     pub real_name: Option<RealName>,
     pub usage: Option<Reading>,
     pub status: Option<CarrierStatus>,
+    /// The card's phone number, if the call had to look it up.
+    pub msisdn: Option<String>,
 }
 
 /// Whether the card's holder has verified their identity: 0 or 1.

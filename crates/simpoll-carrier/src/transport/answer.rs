@@ -1,0 +1,93 @@
+//! A carrier's answer. Its text reaches a message only through [`Answer::quote`].
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use chrono::DateTime;
+use http::{HeaderMap, Response, StatusCode, header::RETRY_AFTER};
+use serde::Deserialize;
+use simpoll_core::Time;
+
+use super::redact::Mask;
+use crate::{CardFailure, Failure};
+
+const MAX_QUOTE_CHARS: usize = 200;
+/// A longer pause is more likely a mistake than a wish, and a probe an hour hurts nobody.
+const MAX_RETRY_AFTER: Duration = Duration::from_hours(1);
+
+pub(crate) struct Answer<'a> {
+    pub status: StatusCode,
+    headers: HeaderMap,
+    body: Bytes,
+    asked_at: Time,
+    pub(super) mask: Mask<'a>,
+}
+
+impl<'a> Answer<'a> {
+    pub(super) fn new(response: Response<Bytes>, asked_at: Time, mask: Mask<'a>) -> Self {
+        let (head, body) = response.into_parts();
+        Self { status: head.status, headers: head.headers, body, asked_at, mask }
+    }
+
+    /// Without the byte order mark that some servers put first.
+    pub fn body(&self) -> &[u8] {
+        self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Reads JSON from the body, or from a part of it.
+    pub fn parse<'j, T: Deserialize<'j>>(&self, json: &'j [u8]) -> Result<T, CardFailure> {
+        serde_json::from_slice(json)
+            .map_err(|error| CardFailure::Unreadable(self.quote(&error.to_string())))
+    }
+
+    /// What the HTTP status alone says about the account, if anything.
+    pub fn account_failure(&self) -> Option<Failure> {
+        Some(match self.status.as_u16() {
+            300..=399 => Failure::Unavailable(format!(
+                "HTTP {}; redirects are not followed, so check `base_url`",
+                self.status
+            )),
+            401 | 403 => Failure::Credentials(self.summary()),
+            429 => self.slow_down(self.summary()),
+            503 if self.retry_after().is_some() => self.slow_down(self.summary()),
+            500..=599 => Failure::Unavailable(self.summary()),
+            _ => return None,
+        })
+    }
+
+    pub fn slow_down(&self, message: String) -> Failure {
+        Failure::SlowDown { retry_after: self.retry_after(), message }
+    }
+
+    pub fn refused(&self, code: &str, message: &str) -> CardFailure {
+        CardFailure::Refused { code: self.quote(code), message: self.quote(message) }
+    }
+
+    /// The HTTP status and the beginning of the body.
+    pub fn summary(&self) -> String {
+        match self.quote(&String::from_utf8_lossy(self.body())) {
+            body if body.is_empty() => format!("HTTP {}", self.status),
+            body => format!("HTTP {}: {body}", self.status),
+        }
+    }
+
+    /// Makes the carrier's text fit to be logged and stored: one short line without secrets.
+    pub fn quote(&self, text: &str) -> String {
+        self.mask.line(text, MAX_QUOTE_CHARS)
+    }
+
+    fn retry_after(&self) -> Option<Duration> {
+        let text = self.header(RETRY_AFTER.as_str())?.trim();
+        let wait = match text.parse() {
+            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
+            Err(_) => {
+                (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - self.asked_at).to_std().ok()?
+            }
+        };
+        Some(wait.min(MAX_RETRY_AFTER))
+    }
+}
