@@ -1,0 +1,5 @@
+//! Drives the simulator over HTTP, as its clients do.
+
+mod calls;
+mod client;
+mod gateway;
