@@ -36,6 +36,7 @@ pub use card_handle::CardHandle;
 pub use fault::{Fault, Script};
 pub use hold::Hold;
 pub use model::{ChangeRecord, Outcome};
+pub use protocol::IDENTITY_NUMBER;
 pub use record::{CallRecord, Record};
 pub use settings::{DEFAULT_CUSTOMER, DEFAULT_KEY, DEFAULT_SECRET, Protocol, Quirk, Settings};
 pub use simulator::Simulator;

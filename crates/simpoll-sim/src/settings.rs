@@ -131,6 +131,11 @@ pub struct Settings {
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
     Gateway,
+    ChinaMobile,
+    ChinaUnicom,
+    ChinaTelecom,
+    Aliyun,
+    Cisco,
 }
 
 /// Behaviour that differs between a carrier's installations, or that nobody has documented.
@@ -144,8 +149,12 @@ pub enum Quirk {
     /// China Unicom: an unknown card fails its whole batch instead of being left out
     UnknownCardFailsBatch,
     /// Alibaba Cloud and Cisco: the rate limit comes with HTTP 400 instead of 429
+    #[value(name = "throttle-with-400")]
+    #[serde(rename = "throttle-with-400")]
     ThrottleWith400,
     /// Alibaba Cloud and Cisco: a refusal of a card comes with a 2xx status
+    #[value(name = "refuse-with-2xx")]
+    #[serde(rename = "refuse-with-2xx")]
     RefuseWith2xx,
     /// Alibaba Cloud: GetRealNameStatus does not support the cards
     NoPersonalRealName,
@@ -185,11 +194,16 @@ impl Settings {
     }
 
     pub(crate) fn cycle_start_day(&self) -> u32 {
-        self.cycle_start_day.unwrap_or(1)
+        self.cycle_start_day.unwrap_or(if self.protocol == Protocol::ChinaUnicom { 27 } else { 1 })
     }
 
     pub(crate) fn cooldown(&self) -> Duration {
-        self.cooldown.unwrap_or_default()
+        let minutes = if self.protocol == Protocol::ChinaMobile { 3 } else { 0 };
+        self.cooldown.unwrap_or(Duration::from_mins(minutes))
+    }
+
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.quirks.contains(&quirk)
     }
 }
 

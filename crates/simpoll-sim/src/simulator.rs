@@ -78,6 +78,11 @@ impl Simulator {
         self.shared.carrier.lock().script = None;
     }
 
+    /// Kills the token in use, as a login from elsewhere would.
+    pub fn expire_token(&self) {
+        self.shared.carrier.lock().tokens.revoke();
+    }
+
     /// Keeps calls open. The carrier looks at the card, or changes it, only on release.
     pub fn hold_calls(&self) -> Hold {
         Hold::new(&self.shared, Stage::Call, None)

@@ -23,6 +23,13 @@ impl Settings {
         }
     }
 
+    /// The calendar month that is written as `202603`.
+    pub(crate) fn month(&self, name: &str) -> Option<Range<Time>> {
+        let first = NaiveDate::parse_from_str(&format!("{name}01"), "%Y%m%d").ok();
+        let first = first.filter(|_| name.len() == 6)?;
+        Some(self.start_of(first)..self.start_of(first + Months::new(1)))
+    }
+
     pub(crate) fn date_at(&self, time: Time) -> NaiveDate {
         time.with_timezone(&self.timezone).date_naive()
     }

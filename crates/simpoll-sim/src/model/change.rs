@@ -60,6 +60,19 @@ impl Carrier {
         }
     }
 
+    /// When a change was last accepted, or else when the simulator started.
+    pub fn last_change_at(&self, iccid: &Iccid) -> Time {
+        self.card(iccid).last_change_at.unwrap_or(self.started_at)
+    }
+
+    /// For protocols that have one word for resuming and activating.
+    pub fn change_to_active(&self, iccid: &Iccid) -> Change {
+        match self.status(iccid) {
+            NetworkStatus::Inactive => Change::Activate,
+            _ => Change::Resume,
+        }
+    }
+
     fn objection(
         &self,
         iccid: &Iccid,

@@ -9,6 +9,7 @@ mod card;
 mod change;
 mod history;
 mod report;
+mod token;
 mod usage;
 
 use std::{
@@ -21,13 +22,13 @@ use chrono::Utc;
 use simpoll_core::{Iccid, NetworkStatus, RealName, Time};
 
 pub use self::change::{ChangeRecord, Outcome};
-use self::history::Growth;
 pub(crate) use self::{
     admission::Plan,
     card::Card,
     history::Event,
     report::{Lookup, Report},
 };
+use self::{history::Growth, token::Tokens};
 use crate::{Script, Settings, settings::LONGEST_DURATION, window::SlidingSecond};
 
 const FIRST_MSISDN: u64 = 1_410_000_000_001;
@@ -35,6 +36,7 @@ const FIRST_MSISDN: u64 = 1_410_000_000_001;
 pub(crate) struct Carrier {
     /// The fault of the whole account.
     pub script: Option<Script>,
+    pub tokens: Tokens,
     settings: Settings,
     started_at: Time,
     /// The clock runs on from `started_at` in real time, and never backwards.
@@ -54,6 +56,7 @@ impl Carrier {
         let started_at = Utc::now();
         Self {
             script: None,
+            tokens: Tokens::default(),
             started_at,
             running_since: Instant::now(),
             advanced_by: Duration::ZERO,
@@ -114,6 +117,11 @@ impl Carrier {
         self.card(iccid).history.status_at(self.now())
     }
 
+    /// The status code that a test has forced on the card.
+    pub fn status_code(&self, iccid: &Iccid) -> Option<&str> {
+        self.card(iccid).status_code.as_deref()
+    }
+
     pub fn real_name(&self, iccid: &Iccid) -> RealName {
         self.card(iccid).real_name.unwrap_or_else(|| {
             let mut luck = self.luck(iccid, "real name");
@@ -137,6 +145,10 @@ impl Carrier {
             self.set_msisdn(iccid, number.to_string());
             number.to_string()
         })
+    }
+
+    pub fn card_with_msisdn(&self, msisdn: &str) -> Option<Iccid> {
+        self.by_msisdn.get(msisdn).cloned()
     }
 
     pub fn set_msisdn(&mut self, iccid: &Iccid, msisdn: String) {

@@ -14,11 +14,19 @@ pub(crate) struct Report {
     pub status: NetworkStatus,
     /// Zero unless the call asked for usage, since taking a reading has side effects.
     pub usage: Reading,
+    pub data_blocked: bool,
     status_code: Option<String>,
     fault: Option<Fault>,
 }
 
 impl Carrier {
+    /// A listing shows only touched cards, since the others have no end.
+    pub fn list(&mut self) -> Vec<Report> {
+        let mut cards: Vec<_> = self.touched().cloned().collect();
+        cards.sort();
+        cards.into_iter().filter_map(|iccid| self.look_up(iccid, Kind::Status, None).ok()).collect()
+    }
+
     pub fn look_up(&mut self, iccid: Iccid, kind: Kind, fault: Option<Fault>) -> Lookup {
         if !self.knows(&iccid) {
             return Err(iccid);
@@ -28,7 +36,8 @@ impl Carrier {
         Ok(Report {
             verified: self.real_name(&iccid) == RealName::Verified,
             usage: if wants_usage { self.read_usage(&iccid, status) } else { Reading::default() },
-            status_code: self.card(&iccid).status_code.clone(),
+            status_code: self.status_code(&iccid).map(String::from),
+            data_blocked: self.card(&iccid).data_blocked,
             status,
             fault,
             iccid,

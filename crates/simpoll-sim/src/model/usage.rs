@@ -1,8 +1,13 @@
 //! True usage, and the late or glitched readings of it that the carrier hands out.
 
+use std::ops::Range;
+
+use chrono::TimeDelta;
 use simpoll_core::{Iccid, NetworkStatus, Time};
 
 use super::{Carrier, Event};
+
+const TICK: TimeDelta = TimeDelta::nanoseconds(1);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Reading {
@@ -17,8 +22,13 @@ impl Carrier {
         self.used_between(iccid, self.settings.cycle_at(time).start, time)
     }
 
+    /// The true usage of a day or a month, or of as much of it as has passed.
+    pub fn used_in(&self, iccid: &Iccid, span: Range<Time>) -> i64 {
+        self.used_between(iccid, span.start, span.end - TICK)
+    }
+
     /// Both ends are included, and the future holds no usage.
-    pub fn used_between(&self, iccid: &Iccid, start: Time, end: Time) -> i64 {
+    fn used_between(&self, iccid: &Iccid, start: Time, end: Time) -> i64 {
         let seeded = |from, to| match self.growth.between(from, to) {
             0.0 => 0.0,
             median_bytes => median_bytes * self.appetite(iccid),
@@ -34,7 +44,7 @@ impl Carrier {
     pub(super) fn read_usage(&mut self, iccid: &Iccid, status: NetworkStatus) -> Reading {
         let lagging = self.now() - self.settings.usage_lag;
         let cycle = self.settings.cycle_at(lagging - self.settings.rollover_delay);
-        let as_of = lagging.min(cycle.end - chrono::TimeDelta::nanoseconds(1));
+        let as_of = lagging.min(cycle.end - TICK);
         let used_bytes = self.used_between(iccid, cycle.start, as_of);
         let used_bytes = used_bytes.saturating_add(self.rise(iccid, status));
         self.glitch(iccid, Reading { used_bytes, cycle_start: cycle.start, as_of })

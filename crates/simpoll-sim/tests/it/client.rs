@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use bytes::Bytes;
+use chrono::{Datelike, Months};
 use http_body_util::{BodyExt, Full};
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
@@ -40,6 +41,14 @@ pub fn ask(carrier: &Simulator, iccid: &str, fact: &str) -> Call {
 /// Asks the gateway to change `CARD`.
 pub fn change(carrier: &Simulator, change: &str, key: &str) -> Call {
     call(carrier, "POST", &format!("/v1/cards/{CARD}/{change}")).header("idempotency-key", key)
+}
+
+/// Moves the clock to noon, Beijing time, on this day of next month, so that no test depends on
+/// the date on which it runs.
+pub fn advance_to_next(carrier: &Simulator, day: u32) {
+    let now = carrier.now();
+    let date = now.date_naive().with_day(day).unwrap() + Months::new(1);
+    carrier.advance((date.and_hms_opt(4, 0, 0).unwrap().and_utc() - now).to_std().unwrap());
 }
 
 impl Call {
