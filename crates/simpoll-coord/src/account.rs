@@ -1,13 +1,13 @@
 //! What the workers share about a carrier account.
 
 use secrecy::SecretString;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use simpoll_core::Time;
 use strum::{EnumString, IntoStaticStr};
 use utoipa::ToSchema;
 
 /// No call starts before `until`. The hold then stays on record until a call succeeds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Hold {
     pub cause: HoldCause,
     #[schema(value_type = String, format = DateTime)]
@@ -17,7 +17,9 @@ pub struct Hold {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, Serialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, Serialize, Deserialize, ToSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum HoldCause {

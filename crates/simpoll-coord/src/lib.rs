@@ -6,7 +6,10 @@
 mod account;
 mod clock;
 mod exchange;
+mod memory;
 mod queue;
+mod redis;
+mod score;
 mod slots;
 
 use std::time::Duration;
@@ -17,7 +20,9 @@ use simpoll_core::{AccountName, CardId, Lane, TaskType, Time};
 pub use account::{Hold, HoldCause, SharedToken};
 pub use clock::Clock;
 pub use exchange::{Exchange, Grant, LaneGrant, LaneRequest, LaneView, TypeView};
+pub use memory::MemoryCoordinator;
 pub use queue::{Backlog, CachedCard, Claim, Due, Placement, Requeue, Settlement, Tally};
+pub use redis::{RedisCoordinator, RedisSettings};
 pub use slots::{SlotReset, SlotStatus};
 
 /// How long a silent worker keeps its slots.

@@ -1,5 +1,6 @@
 //! Cards entering and leaving queues. Due times are kept to the millisecond.
 
+use chrono::TimeDelta;
 use simpoll_core::{CardId, ConfigId, Lane, RealName, TaskType, Time};
 
 /// A card's place in its queue. The order is that of being claimed.
@@ -22,7 +23,8 @@ pub struct Claim {
 /// The end of a claim.
 ///
 /// If the card was placed anew or claimed again meanwhile, it keeps the earlier of the two places,
-/// and is not removed: whoever placed it knew something that this worker did not.
+/// and is not removed: whoever placed it knew something that this worker did not. A card that
+/// has left the queue meanwhile is put back, since Redis may merely have lost it.
 #[derive(Clone, Copy, Debug)]
 pub struct Requeue {
     pub claim: Claim,
@@ -30,6 +32,8 @@ pub struct Requeue {
     pub next: Option<Due>,
 }
 
+/// A placement that applies to a claimed card but need not move it still counts as placing it
+/// anew, so that the end of the claim cannot undo it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
     Remove,
@@ -77,4 +81,27 @@ pub struct Backlog {
     pub due: u64,
     /// The due time of the routine card that has waited longest.
     pub oldest_due: Option<Time>,
+}
+
+impl Due {
+    /// Whether sleeping workers should hear of it, rather than find it at their next exchange.
+    fn is_imminent(self, now: Time) -> bool {
+        self <= Self::At(now + TimeDelta::seconds(2))
+    }
+}
+
+impl Settlement {
+    pub(crate) fn wakes_workers(&self, now: Time) -> bool {
+        let mut requeues = self.requeues.iter().flat_map(|(_, requeues)| requeues);
+        requeues.any(|requeue| requeue.next.is_some_and(|next| next.is_imminent(now)))
+            || self.placements.iter().any(|(_, placements)| wake_workers(placements, now))
+    }
+}
+
+pub(crate) fn wake_workers(placements: &[(CardId, Placement)], now: Time) -> bool {
+    placements.iter().any(|&(_, placement)| match placement {
+        Placement::Remove => false,
+        Placement::NoLaterThan(due) => due.is_imminent(now),
+        Placement::Within { due, .. } => Due::At(due).is_imminent(now),
+    })
 }
