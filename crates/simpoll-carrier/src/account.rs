@@ -16,7 +16,7 @@ pub struct Account {
     pub name: AccountName,
     pub connector_name: &'static str,
     pub connector: Box<dyn Connector>,
-    /// The limit for one HTTP exchange. A call may consist of up to three.
+    /// The limit for one HTTP exchange. A call may consist of up to four.
     pub timeout: Duration,
     /// How often an accepted change is read back.
     pub confirm_every: Duration,
@@ -52,6 +52,7 @@ impl Account {
         let connector = (carrier.connect)(Setup {
             base_url,
             batch_size,
+            calendar,
             timeout,
             keys: &mut keys,
             redactor: Redactor::default(),
@@ -96,12 +97,17 @@ impl fmt::Debug for Account {
 pub(crate) struct Setup<'a> {
     pub base_url: BaseUrl,
     pub batch_size: u32,
+    pub calendar: Calendar,
     timeout: Duration,
     keys: &'a mut Keys,
     redactor: Redactor,
 }
 
 impl Setup<'_> {
+    pub fn credential(&mut self, key: &'static str) -> Result<SecretString, SettingsError> {
+        self.optional_credential(key)?.ok_or_else(|| self.keys.missing(key))
+    }
+
     pub fn optional_credential(
         &mut self,
         key: &'static str,
@@ -112,6 +118,11 @@ impl Setup<'_> {
                 text.into()
             })
         })
+    }
+
+    /// Hides something that was derived from the credentials and is as good as they are.
+    pub fn hide(&mut self, secret: &str) {
+        self.redactor.hide(secret);
     }
 
     pub fn into_transport(self) -> Transport {

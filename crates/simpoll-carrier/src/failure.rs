@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use simpoll_core::{CarrierStatus, Change};
+
 /// The failure of a whole call.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -54,5 +56,11 @@ impl Failure {
 impl CardFailure {
     pub(crate) fn unreadable(why: impl Into<String>) -> Self {
         Self::Unreadable(why.into())
+    }
+
+    pub(crate) fn wrong_status(change: Change, status: &CarrierStatus) -> Self {
+        let CarrierStatus { network, code, .. } = status;
+        let message = format!("cannot {change} a card that is {network} (carrier status {code})");
+        Self::Refused { code: "wrong_status".to_owned(), message }
     }
 }

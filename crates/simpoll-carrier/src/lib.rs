@@ -8,6 +8,7 @@ mod carriers;
 mod connector;
 mod failure;
 mod settings;
+mod shared;
 mod transport;
 
 pub use account::Account;

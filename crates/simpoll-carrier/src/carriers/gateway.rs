@@ -11,14 +11,13 @@ use http::{HeaderValue, StatusCode, header::AUTHORIZATION};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use simpoll_core::{
-    CarrierStatus, Change, Fact, Facts, Iccid, NetworkStatus, Reading, RealName, Time,
-};
+use simpoll_core::{Change, Fact, Facts, Iccid, NetworkStatus, Reading, RealName, Time};
 
-use super::{BEIJING_MONTHS, Carrier, rows::match_rows};
+use super::{BEIJING_MONTHS, Carrier};
 use crate::{
     Answers, Call, CardFailure, CardRef, Connector, Failure, SettingsError, Traits,
     account::Setup,
+    shared::{carrier_status, match_rows},
     transport::{Answer, Request, Transport, escape, header_value},
 };
 
@@ -173,8 +172,7 @@ fn understand(fact: Fact, json: &[u8], answer: &Answer<'_>) -> Result<Facts, Car
                 return Err(CardFailure::unreadable("`status` is empty"));
             }
             let network = code.parse().unwrap_or(NetworkStatus::Unknown);
-            let code = if network == NetworkStatus::Unknown { answer.quote(&code) } else { code };
-            facts.status = Some(CarrierStatus { network, code, data_block: None });
+            facts.status = Some(carrier_status(answer, network, &code));
         }
     }
     Ok(facts)

@@ -1,7 +1,11 @@
-//! The carriers, one module each, and the little that they share.
+//! The carriers, one module each.
 
+mod aliyun;
+mod china_mobile;
+mod china_telecom;
+mod china_unicom;
+mod cisco;
 mod gateway;
-mod rows;
 
 use std::time::Duration;
 
@@ -11,7 +15,14 @@ use simpoll_core::Calendar;
 use crate::{Connector, SettingsError, account::Setup};
 
 /// The registry. A connector exists for users once it is listed here.
-pub(crate) const CARRIERS: &[Carrier] = &[gateway::CARRIER];
+pub(crate) const CARRIERS: &[Carrier] = &[
+    gateway::CARRIER,
+    china_mobile::CARRIER,
+    china_unicom::CARRIER,
+    china_telecom::CARRIER,
+    aliyun::CARRIER,
+    cisco::CARRIER,
+];
 
 /// A connector's name, the defaults of its accounts, and the way to build it.
 pub(crate) struct Carrier {

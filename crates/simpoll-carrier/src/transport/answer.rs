@@ -1,11 +1,12 @@
 //! A carrier's answer. Its text reaches a message only through [`Answer::quote`].
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use bytes::Bytes;
 use chrono::DateTime;
 use http::{HeaderMap, Response, StatusCode, header::RETRY_AFTER};
 use serde::Deserialize;
+use serde_json::Value;
 use simpoll_core::Time;
 
 use super::redact::Mask;
@@ -44,6 +45,21 @@ impl<'a> Answer<'a> {
             .map_err(|error| CardFailure::Unreadable(self.quote(&error.to_string())))
     }
 
+    /// The body as JSON of any shape. The failure is the account's if the HTTP status says so.
+    pub fn json(&self) -> Result<Value, Failure> {
+        serde_json::from_slice(self.body()).map_err(|_| self.unexpected())
+    }
+
+    /// The failure for an answer that is not in the carrier's format at all.
+    pub fn unexpected(&self) -> Failure {
+        self.account_failure().unwrap_or_else(|| match self.status {
+            StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
+                Failure::Unavailable(format!("HTTP {}; check `base_url`", self.status))
+            }
+            _ => CardFailure::Unreadable(self.summary()).into(),
+        })
+    }
+
     /// What the HTTP status alone says about the account, if anything.
     pub fn account_failure(&self) -> Option<Failure> {
         Some(match self.status.as_u16() {
@@ -60,7 +76,13 @@ impl<'a> Answer<'a> {
     }
 
     pub fn slow_down(&self, message: String) -> Failure {
-        Failure::SlowDown { retry_after: self.retry_after(), message }
+        self.slow_down_for(None, message)
+    }
+
+    /// For a carrier that has its own way to name the wait.
+    pub fn slow_down_for(&self, wait: Option<Duration>, message: String) -> Failure {
+        let retry_after = wait.or_else(|| self.retry_after()).map(|wait| wait.min(MAX_RETRY_AFTER));
+        Failure::SlowDown { retry_after, message }
     }
 
     pub fn refused(&self, code: &str, message: &str) -> CardFailure {
@@ -69,7 +91,7 @@ impl<'a> Answer<'a> {
 
     /// The HTTP status and the beginning of the body.
     pub fn summary(&self) -> String {
-        match self.quote(&String::from_utf8_lossy(self.body())) {
+        match self.quote(&self.showable_body()) {
             body if body.is_empty() => format!("HTTP {}", self.status),
             body => format!("HTTP {}: {body}", self.status),
         }
@@ -80,14 +102,20 @@ impl<'a> Answer<'a> {
         self.mask.line(text, MAX_QUOTE_CHARS)
     }
 
+    pub(super) fn showable_body(&self) -> Cow<'_, str> {
+        if self.mask.confidential {
+            return "[withheld: it may hold a token or personal data]".into();
+        }
+        String::from_utf8_lossy(self.body())
+    }
+
     fn retry_after(&self) -> Option<Duration> {
         let text = self.header(RETRY_AFTER.as_str())?.trim();
-        let wait = match text.parse() {
-            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
+        match text.parse() {
+            Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
             Err(_) => {
-                (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - self.asked_at).to_std().ok()?
+                (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - self.asked_at).to_std().ok()
             }
-        };
-        Some(wait.min(MAX_RETRY_AFTER))
+        }
     }
 }

@@ -13,6 +13,8 @@ use hyper_util::{
     },
     rt::{TokioExecutor, TokioTimer},
 };
+use rustls::ClientConfig;
+use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::sync::OnceCell;
 
 use crate::{CardFailure, Failure};
@@ -50,12 +52,12 @@ impl Pool {
             return Ok(Self::Plain(pooled(tcp)));
         }
         tcp.enforce_http(false);
-        let load_roots = || HttpsConnectorBuilder::new().try_with_platform_verifier();
-        let builder = tokio::task::spawn_blocking(load_roots)
+        let config = tokio::task::spawn_blocking(ClientConfig::with_platform_verifier)
             .await
             .map_err(|error| unavailable(&error))?
             .map_err(|error| unavailable(&error))?;
-        Ok(Self::Tls(pooled(builder.https_only().enable_http1().wrap_connector(tcp))))
+        let https = HttpsConnectorBuilder::new().with_tls_config(config).https_only();
+        Ok(Self::Tls(pooled(https.enable_http1().wrap_connector(tcp))))
     }
 
     pub async fn exchange(

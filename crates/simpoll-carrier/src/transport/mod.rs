@@ -80,6 +80,19 @@ impl<'a> Request<'a> {
         self.header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
     }
 
+    /// Hides this request's signature, with which it could be replayed.
+    pub fn signed(mut self, signature: String) -> Self {
+        self.mask.signature = Some(signature);
+        self
+    }
+
+    /// Keeps the answer's body out of recordings and messages, for it may hold a secret that we
+    /// could not recognise.
+    pub fn confidential(mut self) -> Self {
+        self.mask.confidential = true;
+        self
+    }
+
     /// Any HTTP status is an answer: some carriers put the deciding code in an error's body.
     pub async fn send(mut self, call: &Call<'a>) -> Result<Answer<'a>, Failure> {
         self.mask.token = call.token;
@@ -123,6 +136,13 @@ impl BaseUrl {
             && url.as_str().parse::<http::Uri>().is_ok();
         plain.then(|| Self(url.as_str().trim_end_matches('/').to_owned()))
     }
+
+    /// Appends `path`, unless the user has.
+    pub fn end_with(&mut self, path: &str) {
+        if !self.0.ends_with(path) {
+            self.0.push_str(path);
+        }
+    }
 }
 
 /// Percent-encodes all but RFC 3986's unreserved characters, for a path segment or a query.
@@ -130,6 +150,12 @@ pub(crate) fn escape(text: &str) -> Cow<'_, str> {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     utf8_percent_encode(text, RESERVED).into()
+}
+
+/// Joins parameters as `a=1&b=2`, in the order given.
+pub(crate) fn query<'a>(parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let pair = |(name, value)| format!("{}={}", escape(name), escape(value));
+    parameters.into_iter().map(pair).collect::<Vec<_>>().join("&")
 }
 
 /// Leaves out control characters, which no header can carry.

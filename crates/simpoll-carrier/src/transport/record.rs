@@ -48,7 +48,7 @@ impl Recording {
         let mut exchange = *self.0;
         if let Ok(answer) = answer {
             exchange.status = Some(answer.status.as_u16());
-            exchange.answer_body = answer.mask.scrub(&String::from_utf8_lossy(answer.body()));
+            exchange.answer_body = answer.mask.scrub(&answer.showable_body());
         }
         EXCHANGES.with(|exchanges| exchanges.borrow_mut().push(exchange));
     }

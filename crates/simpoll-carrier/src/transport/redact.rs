@@ -19,6 +19,8 @@ pub(crate) struct Redactor {
 pub(super) struct Mask<'a> {
     account: &'a Redactor,
     pub token: Option<&'a SecretString>,
+    pub signature: Option<String>,
+    pub confidential: bool,
 }
 
 impl Redactor {
@@ -66,14 +68,15 @@ impl Redactor {
 
 impl<'a> Mask<'a> {
     pub fn new(account: &'a Redactor) -> Self {
-        Self { account, token: None }
+        Self { account, token: None, signature: None, confidential: false }
     }
 
     /// The whole text, with secrets and identity numbers hidden and no control characters.
     pub fn scrub(&self, text: &str) -> String {
         let mut redactor = self.account.clone();
-        if let Some(token) = self.token {
-            redactor.hide(token.expose_secret());
+        let token = self.token.map(ExposeSecret::expose_secret);
+        for secret in token.into_iter().chain(self.signature.as_deref()) {
+            redactor.hide(secret);
         }
         hide_identity_numbers(&redactor.scrub(text)).replace(char::is_control, " ")
     }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use simpoll_core::{Facts, Iccid};
 
-use crate::{Answers, CardFailure, CardRef};
+use crate::{Answers, CardFailure, CardRef, Failure};
 
 /// Matches by ICCID, in whichever spelling, and never by position. A card without a row fails
 /// alone, and so does one with two rows that disagree.
-pub(super) fn match_rows<S: AsRef<str>>(
+pub(crate) fn match_rows<S: AsRef<str>>(
     cards: &[CardRef<'_>],
     rows: impl IntoIterator<Item = (S, Result<Facts, CardFailure>)>,
 ) -> Answers {
@@ -27,6 +27,14 @@ pub(super) fn match_rows<S: AsRef<str>>(
         answers.get(&canonical(card.iccid.as_str())).cloned().unwrap_or(Err(CardFailure::NotFound))
     };
     cards.iter().map(answer_for).collect()
+}
+
+/// For carriers without batches. A caller that brings several cards anyway is told to split them.
+pub(crate) fn only_card<'a>(cards: &[CardRef<'a>]) -> Result<CardRef<'a>, Failure> {
+    match cards {
+        [card] => Ok(*card),
+        _ => Err(Failure::Batch(CardFailure::Unsupported)),
+    }
 }
 
 fn canonical(iccid: &str) -> Iccid {
