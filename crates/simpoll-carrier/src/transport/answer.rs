@@ -39,8 +39,12 @@ impl<'a> Answer<'a> {
         self.headers.get(name)?.to_str().ok()
     }
 
-    /// Reads JSON from the body, or from a part of it.
+    /// Reads a JSON object from the body, or from a part of it.
     pub fn parse<'j, T: Deserialize<'j>>(&self, json: &'j [u8]) -> Result<T, CardFailure> {
+        // Serde would also fill a struct from an array, and take `[0]` for "not verified".
+        if !json.trim_ascii_start().starts_with(b"{") {
+            return Err(CardFailure::unreadable("it is not a JSON object"));
+        }
         serde_json::from_slice(json)
             .map_err(|error| CardFailure::Unreadable(self.quote(&error.to_string())))
     }

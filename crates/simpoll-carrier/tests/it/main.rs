@@ -1,0 +1,7 @@
+//! Connectors as the engine sees them: against canned answers, and against the simulator.
+
+mod answers;
+mod canned;
+mod client;
+mod settings;
+mod transport;
