@@ -1,16 +1,33 @@
 //! The decisions of simpoll. Nothing here does I/O, and the time is always an argument.
 
 mod account;
+mod accounting;
 mod facts;
+mod happening;
 mod iccid;
 mod ids;
+mod stopping;
 mod task;
 
 pub use account::{AccountName, Calendar, Enforcement, InvalidAccountName};
+pub use accounting::{
+    Booking, Cover, DayUsage, HistoryChange, InvalidPackage, Ledger, Meter, MeterMemory,
+    OnExhausted, Owner, Package, PackageEdit, PackageState, Period, StartsOn, Terms, Wallet,
+};
 pub use facts::{CarrierStatus, Change, Fact, Facts, NetworkStatus, Reading, RealName};
+pub use happening::Happening;
 pub use iccid::{Iccid, InvalidIccid};
 pub use ids::{CardId, ConfigId, PackageId, PoolId};
+pub use stopping::{
+    Brake, Command, CommandState, Dispatch, Hold, Refusal, SendOutcome, Standing, Step, StopMemory,
+    StopReason, StopRules, Switch, Urgency,
+};
 pub use task::{Job, Lane, TaskType};
 
 /// An instant on the clock that all workers share.
 pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// Keeps stored JSON short, by leaving out what a missing field reads as anyway.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
