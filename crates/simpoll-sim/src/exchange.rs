@@ -1,5 +1,7 @@
 //! The way of one call: admit, count, hold, delay, then fail or answer.
 
+use std::time::{Duration, Instant};
+
 use simpoll_core::Iccid;
 
 use crate::{
@@ -12,6 +14,8 @@ use crate::{
     shared::Shared,
 };
 
+/// Tokio's timer rounds up twice, each time to a whole millisecond.
+const TIMER_SLACK: Duration = Duration::from_millis(2);
 const RUBBISH: &[u8] = b"\x00\xff\xfe}{ not an answer <<";
 
 /// Returns `None` if the connection is to be closed without an answer.
@@ -22,7 +26,7 @@ pub(crate) async fn serve(shared: &Shared, request: &Request) -> Option<Reply> {
 
     flight.pass(Stage::Call).await;
     if !plan.latency.is_zero() {
-        tokio::time::sleep(plan.latency).await;
+        delay(plan.latency).await;
     }
     let mut cards_answered = 0;
     let reply = match (plan.fault, refusal) {
@@ -79,6 +83,16 @@ fn admit(shared: &Shared, request: &Request) -> (Call, Plan, Option<Reply>) {
         recorder.note_cards(&call, now);
     }
     (call, plan, refusal)
+}
+
+/// A thread sleeps the last stretch, because the timer's slack would skew a benchmark by 2%.
+async fn delay(latency: Duration) {
+    let start = Instant::now();
+    if latency > TIMER_SLACK {
+        tokio::time::sleep(latency - TIMER_SLACK).await;
+    }
+    let sleep_the_rest = move || std::thread::sleep(latency.saturating_sub(start.elapsed()));
+    tokio::task::spawn_blocking(sleep_the_rest).await.ok();
 }
 
 async fn fail(shared: &Shared, request: &Request, fault: Fault) -> Option<Reply> {
