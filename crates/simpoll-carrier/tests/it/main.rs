@@ -3,5 +3,6 @@
 mod answers;
 mod canned;
 mod client;
+mod contract;
 mod settings;
 mod transport;

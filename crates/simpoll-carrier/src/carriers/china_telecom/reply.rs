@@ -55,7 +55,7 @@ impl<'a> Reply<'a> {
         let code = code.ok_or_else(|| self.answer.unexpected())?;
         let refusal = self.answer.refused(&code, &self.message);
         Err(match &*code {
-            "-3" => Failure::Credentials(refusal.to_string()),
+            "-2" | "-3" => Failure::Credentials(refusal.to_string()),
             "-4" => CardFailure::NotFound.into(),
             "-7" => CardFailure::TooSoon.into(),
             "101004" | "101006" => self.answer.slow_down(refusal.to_string()),
