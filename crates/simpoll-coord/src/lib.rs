@@ -58,6 +58,7 @@ pub trait Coordinator: Send + Sync {
     async fn settle(&self, settlement: &Settlement) -> Result<Option<Error>>;
 
     /// Puts cards into a lane's queue, or takes them out, from outside the polling loop.
+    /// Redis takes a large batch about twice as fast if it is sorted by due time.
     async fn place(&self, lane: &Lane, placements: &[(CardId, Placement)]) -> Result<()>;
 
     /// When a card is next due in each of the lanes.

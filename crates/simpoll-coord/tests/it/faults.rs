@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use simpoll_coord::{Clock, Exchange, RedisCoordinator, RedisSettings};
+use simpoll_coord::{Clock, Coordinator, Exchange, RedisCoordinator, RedisSettings};
 use simpoll_testbed::{Proxy, Redis, eventually};
 
 use crate::rig::*;
@@ -69,6 +69,27 @@ async fn a_cut_or_silent_link_fails_calls_and_then_recovers_without_healing() {
     assert!(!rig.was_woken().await);
     direct.put([1], urgent(0)).await;
     assert!(rig.was_woken().await);
+}
+
+#[tokio::test]
+async fn an_exchange_from_an_abandoned_connection_returns_no_slot() {
+    let (rig, server) = Rig::with_server().await;
+    let proxy = Proxy::to(server.port()).await;
+    // Two coordinators of one name stand for a worker's old connection and its new one.
+    let [old, new] = [server.port(), proxy.port()].map(|port| {
+        let url = format!("redis://127.0.0.1:{port}");
+        let settings = RedisSettings { url, prefix: "polling".into(), worker: "same".into() };
+        RedisCoordinator::new(settings, rig.clock().clone()).unwrap()
+    });
+    new.ping().await.unwrap();
+    proxy.cut();
+    assert!(new.ping().await.is_err());
+    proxy.restore();
+
+    new.exchange(&Exchange { lanes: vec![ask(9, 0)], rejections: vec![] }).await.unwrap();
+    let error = old.exchange(&Exchange::default()).await.unwrap_err().to_string();
+    assert!(error.contains("overtaken"), "{error}");
+    assert_eq!(rig.current().await, 9);
 }
 
 #[tokio::test]
