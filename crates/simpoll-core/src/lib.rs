@@ -1,27 +1,43 @@
 //! The decisions of simpoll. Nothing here does I/O, and the time is always an argument.
 
+mod access;
 mod account;
 mod accounting;
+mod card;
+mod config;
+mod event;
 mod facts;
+mod filter;
 mod happening;
 mod iccid;
 mod ids;
+mod schedule;
+mod sharing;
 mod stopping;
+mod tags;
 mod task;
 
+pub use access::{Caller, Role};
 pub use account::{AccountName, Calendar, Enforcement, InvalidAccountName};
 pub use accounting::{
     Booking, Cover, DayUsage, HistoryChange, InvalidPackage, Ledger, Meter, MeterMemory,
     OnExhausted, Owner, Package, PackageEdit, PackageState, Period, StartsOn, Terms, Wallet,
 };
+pub use card::{Card, CardBrief, CardCategory, Checks, Profile, RealNameOutcome};
+pub use config::{Configs, PollingConfig, PollingRule};
+pub use event::{Event, EventKind};
 pub use facts::{CarrierStatus, Change, Fact, Facts, NetworkStatus, Reading, RealName};
+pub use filter::CardFilter;
 pub use happening::Happening;
 pub use iccid::{Iccid, InvalidIccid};
 pub use ids::{CardId, ConfigId, PackageId, PoolId};
+pub use schedule::Window;
+pub use sharing::{Demand, share_among_lanes, share_among_workers};
 pub use stopping::{
     Brake, Command, CommandState, Dispatch, Hold, Refusal, SendOutcome, Standing, Step, StopMemory,
     StopReason, StopRules, Switch, Urgency,
 };
+pub use tags::{InvalidTags, Tags};
 pub use task::{Job, Lane, TaskType};
 
 /// An instant on the clock that all workers share.

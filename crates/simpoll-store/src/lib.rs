@@ -1,1 +1,26 @@
-//! SQL storage for simpoll, on SQLite and PostgreSQL.
+//! SQL storage. It is the truth; queues, slots and caches are derived from it.
+//!
+//! Every query is a method of [`Db`], written once for SQLite and PostgreSQL; see [`sql`].
+
+#[macro_use]
+mod sql;
+
+mod audit;
+mod card_search;
+mod cards;
+mod configs;
+mod error;
+mod events;
+mod limits;
+mod migrate;
+mod processes;
+mod sweep;
+mod tokens;
+
+pub use audit::{AuditFilter, AuditRecord};
+pub use card_search::FoundCards;
+pub use error::{Error, Result, retrying};
+pub use processes::Process;
+pub use sql::{Db, Store};
+pub use sweep::Sweep;
+pub use tokens::ApiToken;

@@ -1,0 +1,149 @@
+//! Reading and writing cards by their keys.
+//!
+//! A transaction locks cards before any other row, and in the order of their ids.
+
+use std::collections::HashMap;
+
+use simpoll_core::{
+    Card, CardBrief, CardCategory, CardId, Checks, Iccid, NetworkStatus, Profile, RealName, Time,
+};
+
+use crate::{
+    Db, Result,
+    sql::{Columns, Table},
+};
+
+id_fields!(CardId);
+name_fields!(CardCategory, NetworkStatus);
+record!(Profile { account, card_category, real_name_status, network_status, tags });
+record!(Checks {
+    created_at,
+    last_realname_check_at,
+    last_card_data_check_at,
+    last_package_check_at
+});
+record!(CardBrief in "iot_cards" { id, iccid, msisdn, profile, checks });
+record!(Card in "iot_cards" {
+    id, iccid, msisdn, imsi, note, profile, checks, last_status_check_at, carrier_status,
+    data_block, last_error,
+});
+
+struct OwnCard {
+    card: Card,
+    adopted: bool,
+}
+record!(OwnCard in "iot_cards" { card, adopted });
+
+struct CardTag {
+    tag: String,
+    card_id: CardId,
+}
+record!(CardTag in "card_tags" { tag, card_id });
+
+impl Db {
+    pub async fn card(&mut self, iccid: &Iccid) -> Result<Option<Card>> {
+        self.optional(&Card::select("WHERE iccid = $1"), &[iccid]).await
+    }
+
+    /// In the order of their ids. Cards that are gone are left out.
+    pub async fn cards(&mut self, ids: &[CardId]) -> Result<Vec<Card>> {
+        self.all(&Card::select("WHERE id = ANY($1) ORDER BY id"), &[&ids]).await
+    }
+
+    /// As [`Self::cards`].
+    pub async fn card_briefs(&mut self, ids: &[CardId]) -> Result<Vec<CardBrief>> {
+        self.all(&CardBrief::select("WHERE id = ANY($1) ORDER BY id"), &[&ids]).await
+    }
+
+    pub async fn card_briefs_after(&mut self, after: CardId, most: u32) -> Result<Vec<CardBrief>> {
+        self.all(&CardBrief::select("WHERE id > $1 ORDER BY id LIMIT $2"), &[&after, &most]).await
+    }
+
+    pub async fn lock_card(&mut self, iccid: &Iccid) -> Result<Option<Card>> {
+        self.optional(&Card::select("WHERE iccid = $1 FOR UPDATE"), &[iccid]).await
+    }
+
+    /// As [`Self::cards`].
+    pub async fn lock_cards(&mut self, ids: &[CardId]) -> Result<Vec<Card>> {
+        self.all(&Card::select("WHERE id = ANY($1) ORDER BY id FOR UPDATE"), &[&ids]).await
+    }
+
+    /// Answers with the cards that were new, and their ids. The caller puts them into queues.
+    pub async fn insert_cards(&mut self, cards: Vec<Card>) -> Result<Vec<Card>> {
+        let rows: Vec<_> = cards.into_iter().map(|card| OwnCard { card, adopted: true }).collect();
+        let clauses = "ON CONFLICT (iccid) DO NOTHING RETURNING iccid, id";
+        let mut ids: HashMap<Iccid, CardId> =
+            self.insert_rows_returning(&rows, clauses).await?.into_iter().collect();
+        let inserted: Vec<Card> = (rows.into_iter())
+            .filter_map(|row| Some(Card { id: ids.remove(&row.card.iccid)?, ..row.card }))
+            .collect();
+        self.index_tags(inserted.iter().map(|card| (card.id, &card.profile)).collect()).await?;
+        Ok(inserted)
+    }
+
+    /// Takes pairs of a card as it was locked and as it should be.
+    pub async fn save_cards(&mut self, pairs: &[(&Card, &Card)]) -> Result<()> {
+        let mut retagged = Vec::new();
+        for (before, after) in pairs {
+            if before.profile.tags != after.profile.tags {
+                self.unindex_tags(before).await?;
+                retagged.push((after.id, &after.profile));
+            }
+        }
+        self.index_tags(retagged).await?;
+        self.update_changed(pairs).await
+    }
+
+    pub async fn delete_card(&mut self, card: &Card) -> Result<()> {
+        self.unindex_tags(card).await?;
+        self.execute("DELETE FROM iot_cards WHERE id = $1", &[&card.id]).await.map(drop)
+    }
+
+    /// Records a check on those of the cards that have this status, without reading them first.
+    /// Answers with them as they are now.
+    pub async fn confirm_real_name(
+        &mut self,
+        ids: &[CardId],
+        status: RealName,
+        now: Time,
+    ) -> Result<Vec<(CardId, Profile, Checks)>> {
+        // The `+ 0` keeps the planner off the segment index.
+        let sql = format!(
+            "UPDATE iot_cards SET last_realname_check_at = $3
+             WHERE id = ANY($1) AND real_name_status + 0 = $2 AND last_error IS NULL
+             RETURNING id, {}, {}",
+            Profile::names(),
+            Checks::names()
+        );
+        self.all(&sql, &[&ids, &status, &now]).await
+    }
+
+    /// Rows that other software inserted.
+    pub async fn cards_to_adopt(&mut self, most: u32) -> Result<Vec<CardBrief>> {
+        self.all(&CardBrief::select("WHERE NOT adopted ORDER BY id LIMIT $1"), &[&most]).await
+    }
+
+    pub async fn mark_adopted(&mut self, cards: &[CardBrief]) -> Result<()> {
+        let ids: Vec<CardId> = cards.iter().map(|card| card.id).collect();
+        self.execute("UPDATE iot_cards SET adopted = TRUE WHERE id = ANY($1)", &[&&ids[..]])
+            .await?;
+        self.index_tags(cards.iter().map(|card| (card.id, &card.profile)).collect()).await
+    }
+
+    async fn index_tags(&mut self, cards: Vec<(CardId, &Profile)>) -> Result<()> {
+        let mut rows = Vec::new();
+        for (card_id, profile) in cards {
+            rows.extend(profile.tags.iter().map(|tag| CardTag { tag: tag.into(), card_id }));
+        }
+        self.insert_rows(&rows, "ON CONFLICT DO NOTHING").await
+    }
+
+    async fn unindex_tags(&mut self, card: &Card) -> Result<()> {
+        let tags: Vec<&str> = card.profile.tags.iter().collect();
+        if !tags.is_empty() {
+            let sql = "DELETE FROM card_tags WHERE tag = ANY($1) AND card_id = $2";
+            self.execute(sql, &[&&tags[..], &card.id]).await?;
+        }
+        Ok(())
+    }
+}
