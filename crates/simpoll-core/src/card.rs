@@ -23,7 +23,7 @@ pub struct Card {
     pub carrier_status: Option<String>,
     /// Set when the carrier has cut off data apart from the status.
     pub data_block: Option<String>,
-    /// Why the latest check failed. The next success clears it.
+    /// Why the latest check failed. The next success of that check clears it.
     pub last_error: Option<String>,
 }
 
@@ -33,6 +33,7 @@ pub struct CardBrief {
     pub id: CardId,
     pub iccid: Iccid,
     pub msisdn: Option<String>,
+    pub carrier_status: Option<String>,
     pub profile: Profile,
     pub checks: Checks,
 }
@@ -107,6 +108,15 @@ impl Card {
             data_block: None,
             last_error: None,
         }
+    }
+
+    pub fn note_failure(&mut self, job: Job, error: &str) {
+        self.last_error = Some(format!("{job}: {error}"));
+    }
+
+    /// The success of one kind of check says nothing about the failure of another.
+    pub fn note_success(&mut self, job: Job) {
+        self.last_error.take_if(|error| error.starts_with(<&str>::from(job)));
     }
 
     pub fn learn_real_name(

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use crate::AccountName;
+use crate::{AccountName, Fact};
 
 /// A kind of work with a concurrency limit of its own.
 #[derive(
@@ -95,6 +95,16 @@ impl Job {
             Self::CardData => TaskType::CardData,
             Self::Package => TaskType::Package,
             Self::Command | Self::Status => TaskType::StopRestart,
+        }
+    }
+
+    /// What a check asks the carrier for.
+    pub fn fact(self) -> Option<Fact> {
+        match self {
+            Self::RealName => Some(Fact::RealName),
+            Self::CardData => Some(Fact::Usage),
+            Self::Status => Some(Fact::Status),
+            Self::Package | Self::Command => None,
         }
     }
 

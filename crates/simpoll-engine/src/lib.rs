@@ -1,1 +1,16 @@
-//! The loops and operations of simpoll.
+//! The loops of simpoll, and the operations that its API offers.
+//!
+//! `poll` is the one way that every task takes, `carrier` guards the accounts that it calls,
+//! `upkeep` keeps derived state true to SQL, and `ops` holds what users can ask for.
+
+mod carrier;
+mod engine;
+mod error;
+mod ops;
+mod poll;
+mod settling;
+mod upkeep;
+
+pub use engine::{Engine, Settings};
+pub use error::{Error, Result};
+pub use ops::*;

@@ -22,7 +22,7 @@ record!(Checks {
     last_card_data_check_at,
     last_package_check_at
 });
-record!(CardBrief in "iot_cards" { id, iccid, msisdn, profile, checks });
+record!(CardBrief in "iot_cards" { id, iccid, msisdn, carrier_status, profile, checks });
 record!(Card in "iot_cards" {
     id, iccid, msisdn, imsi, note, profile, checks, last_status_check_at, carrier_status,
     data_block, last_error,

@@ -5,7 +5,7 @@ use std::{error::Error as _, pin::pin, sync::Arc, time::Duration};
 use bytes::BytesMut;
 use deadpool_postgres::{Hook, HookError, Manager, Object, PoolError, Runtime};
 use futures_util::TryStreamExt;
-use rustls_platform_verifier::BuilderVerifierExt;
+use rustls_platform_verifier::ConfigVerifierExt;
 use tokio_postgres::{
     Config, NoTls,
     config::SslMode,
@@ -144,10 +144,9 @@ impl Drop for Connection {
 }
 
 fn verified_tls() -> Result<MakeRustlsConnect> {
-    let config = rustls::ClientConfig::builder()
-        .with_platform_verifier()
+    let config = rustls::ClientConfig::with_platform_verifier()
         .map_err(|error| Error::Refused(format!("TLS cannot be set up: {error}")))?;
-    Ok(MakeRustlsConnect::new(config.with_no_client_auth()))
+    Ok(MakeRustlsConnect::new(config))
 }
 
 impl ToSql for Value<'_> {

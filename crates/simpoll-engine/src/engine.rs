@@ -1,0 +1,104 @@
+//! What the loops and the operations share.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use chrono::SubsecRound;
+use parking_lot::RwLock;
+use secrecy::SecretString;
+use simpoll_carrier::Account;
+use simpoll_coord::Coordinator;
+use simpoll_core::{AccountName, Configs, Job, Lane, Time};
+use simpoll_store::{Db, Store};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Result, carrier::Carrier, poll, upkeep::Upkeep};
+
+pub struct Settings {
+    pub store: Store,
+    pub coordinator: Arc<dyn Coordinator>,
+    pub accounts: Vec<Account>,
+    /// Unique among the processes that ever run.
+    pub process_name: String,
+    /// False for a process that only serves the API.
+    pub polls: bool,
+    /// True if no other process can be running, as in the embedded deployment.
+    pub alone: bool,
+    pub admin_token: Option<SecretString>,
+}
+
+pub struct Engine {
+    pub(crate) store: Store,
+    pub(crate) coordinator: Arc<dyn Coordinator>,
+    pub(crate) carriers: BTreeMap<AccountName, Arc<Carrier>>,
+    pub(crate) upkeep: Upkeep,
+    pub(crate) admin_token: Option<SecretString>,
+    /// With the revision that they were read at.
+    configs: RwLock<(i64, Arc<Configs>)>,
+}
+
+impl Engine {
+    /// Joins the installation and restores its limits. Queues fill later, in [`Self::run`].
+    pub async fn start(settings: Settings) -> Result<Arc<Self>> {
+        let Settings { store, coordinator, accounts, process_name, polls, alone, admin_token } =
+            settings;
+        coordinator.ping().await?;
+        let carrier = |account: Account| {
+            (account.name.clone(), Arc::new(Carrier::new(account, coordinator.clone())))
+        };
+        let engine = Arc::new(Self {
+            store,
+            carriers: accounts.into_iter().map(carrier).collect(),
+            upkeep: Upkeep::new(process_name, polls, coordinator.clock().now()),
+            coordinator,
+            admin_token,
+            configs: RwLock::default(),
+        });
+        engine.join(alone).await?;
+        Ok(engine)
+    }
+
+    /// Runs the loops. After `shutdown`, ends once results are written and slots are returned.
+    pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
+        let upkeep = self.spawn_upkeep();
+        if self.upkeep.polls {
+            poll::run(self.clone(), shutdown).await;
+        } else {
+            shutdown.cancelled().await;
+        }
+        self.leave(upkeep).await;
+    }
+
+    /// The shared time, as precise as a due time.
+    pub fn now(&self) -> Time {
+        self.coordinator.clock().now().trunc_subsecs(3)
+    }
+
+    /// Up to a second old. Whoever must not miss a change calls [`Self::fresh_configs`].
+    pub(crate) fn configs(&self) -> Arc<Configs> {
+        self.configs.read().1.clone()
+    }
+
+    pub(crate) async fn fresh_configs(&self, db: &mut Db) -> simpoll_store::Result<Arc<Configs>> {
+        let revision = db.config_revision().await?;
+        if revision > self.configs.read().0 {
+            let configs = Arc::new(db.configs().await?);
+            let mut cached = self.configs.write();
+            if revision > cached.0 {
+                *cached = (revision, configs);
+            }
+        }
+        Ok(self.configs())
+    }
+
+    /// `None` if the account is not configured, or its carrier cannot do this job.
+    pub(crate) fn lane(&self, job: Job, account: &AccountName) -> Option<Lane> {
+        self.carriers.get(account)?.batch_size(job)?;
+        Some(Lane { job, account: account.clone() })
+    }
+
+    pub(crate) fn lanes(&self) -> Vec<Lane> {
+        let jobs = <Job as strum::VariantArray>::VARIANTS;
+        let of_account = |account| jobs.iter().filter_map(move |&job| self.lane(job, account));
+        self.carriers.keys().flat_map(of_account).collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! The way out for every task, however it ended: it is queued again, counted and logged.
+
+use simpoll_coord::Due;
+use simpoll_core::{Checks, Job, Profile};
+use tracing::{error, info};
+
+use super::{
+    CHECK_LOG, Finished, Outcome,
+    decide::{Decided, Verdict},
+};
+use crate::settling::Settling;
+
+pub(super) fn put_off(settling: &mut Settling<'_>, finished: &Finished) {
+    settling.hand_back(&finished.lane.lane, finished.task.claim);
+    if let Outcome::PutOff(Some(error)) = &finished.outcome {
+        failed(settling, finished, error);
+    }
+}
+
+pub(super) fn confirmed(
+    settling: &mut Settling<'_>,
+    finished: &Finished,
+    profile: &Profile,
+    checks: &Checks,
+) {
+    requeue(settling, finished, profile, checks);
+    settling.cache(finished.task.card.id, profile, checks);
+    succeeded(settling, finished, profile, profile);
+}
+
+pub(super) fn decided(settling: &mut Settling<'_>, batch: &[&Finished], decided: &Decided) {
+    for (finished, verdict) in batch.iter().zip(&decided.verdicts) {
+        let (lane, claim) = (&finished.lane.lane, finished.task.claim);
+        let (before, after) = match *verdict {
+            Verdict::Applied(at) => (&decided.before[at], &decided.after[at]),
+            Verdict::AskAgain => {
+                settling.hand_back(lane, claim);
+                continue;
+            }
+            Verdict::Gone => {
+                settling.requeue(lane, claim, None);
+                continue;
+            }
+        };
+        requeue(settling, finished, &after.profile, &after.checks);
+        settling.reschedule(before, after, Some(lane.job));
+        if let Outcome::Failed(error) = &finished.outcome {
+            failed(settling, finished, error);
+            continue;
+        }
+        succeeded(settling, finished, &before.profile, &after.profile);
+        if before.profile != after.profile || lane.job == Job::RealName {
+            settling.cache(after.id, &after.profile, &after.checks);
+        }
+    }
+    for (before, after) in decided.before.iter().zip(&decided.after) {
+        let (old, new) = (&before.profile, &after.profile);
+        if old.real_name_status != new.real_name_status {
+            info!(
+                card_id = after.id.0,
+                old_status = i64::from(old.real_name_status),
+                new_status = i64::from(new.real_name_status),
+                old_config = settling.configs.matching_id(old).map(|id| id.0),
+                new_config = settling.configs.matching_id(new).map(|id| id.0),
+                "real-name status changed"
+            );
+        }
+    }
+}
+
+pub(super) fn unwritten(
+    settling: &mut Settling<'_>,
+    finished: &Finished,
+    error: &simpoll_store::Error,
+) {
+    let card = &finished.task.card;
+    requeue(settling, finished, &card.profile, &card.checks);
+    failed(settling, finished, &format!("the result could not be written: {error}"));
+}
+
+fn requeue(settling: &mut Settling<'_>, finished: &Finished, profile: &Profile, checks: &Checks) {
+    let lane = &finished.lane.lane;
+    let interval = settling.configs.interval(lane.job, profile, checks);
+    let next = interval.filter(|_| profile.account == lane.account);
+    settling.requeue(
+        lane,
+        finished.task.claim,
+        next.map(|interval| Due::At(settling.now + interval)),
+    );
+}
+
+fn succeeded(settling: &mut Settling<'_>, finished: &Finished, before: &Profile, after: &Profile) {
+    let (job, card) = (finished.lane.lane.job, &finished.task.card);
+    let duration_ms = finished.took.as_millis() as u64;
+    let tally = settling.tally(job.task_type());
+    tally.successes += 1;
+    tally.duration_ms += duration_ms;
+    let status =
+        |profile: &Profile| (job == Job::RealName).then(|| i64::from(profile.real_name_status));
+    info!(
+        target: CHECK_LOG,
+        task_type = <&str>::from(job.task_type()),
+        card_id = card.id.0,
+        iccid = card.iccid.as_str(),
+        old_status = status(before),
+        new_status = status(after),
+        duration_ms,
+        "check succeeded"
+    );
+}
+
+fn failed(settling: &mut Settling<'_>, finished: &Finished, error: &str) {
+    let (task_type, card) = (finished.lane.lane.job.task_type(), &finished.task.card);
+    settling.tally(task_type).failures += 1;
+    error!(%task_type, card_id = card.id.0, iccid = card.iccid.as_str(), error, "check failed");
+}
