@@ -1,1 +1,38 @@
-//! The admin API and web console of simpoll.
+//! The admin API: HTTP, tokens and the OpenAPI document. Handlers only call the engine.
+
+mod auth;
+mod extract;
+mod health;
+mod openapi;
+mod problem;
+mod routes;
+mod server;
+
+use std::sync::Arc;
+
+use axum::{Router, middleware};
+use simpoll_engine::Engine;
+
+pub use openapi::document;
+use problem::Problem;
+pub use server::serve;
+
+type Shared = Arc<Engine>;
+
+/// The whole API.
+pub fn router(engine: Arc<Engine>) -> Router {
+    let (guarded, _) = routes::all().split_for_parts();
+    guarded
+        .route_layer(middleware::from_fn_with_state(engine.clone(), auth::require_token))
+        .merge(health::routes().split_for_parts().0)
+        .merge(openapi::pages())
+        .method_not_allowed_fallback(async || Problem::method_not_allowed())
+        .fallback(async || Problem::not_found("there is no such path; see /docs"))
+        .layer(middleware::from_fn(server::run_to_the_end))
+        .with_state(engine)
+}
+
+/// What a process that only polls offers.
+pub fn health_router(engine: Arc<Engine>) -> Router {
+    health::routes().split_for_parts().0.with_state(engine)
+}

@@ -1,0 +1,48 @@
+//! The routes that need a token, one resource to a file. A handler's name is its operation id.
+
+mod audit;
+mod cards;
+mod concurrency;
+mod configs;
+mod queues;
+mod tokens;
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::Shared;
+
+pub(crate) fn all() -> OpenApiRouter<Shared> {
+    let resources = [
+        audit::routes(),
+        cards::routes(),
+        concurrency::routes(),
+        configs::routes(),
+        queues::routes(),
+        tokens::routes(),
+    ];
+    let merged = resources.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
+    OpenApiRouter::new().nest("/api/v1", merged)
+}
+
+/// Why an operator is doing something. It goes on the record.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Reason {
+    reason: String,
+}
+
+/// What every resource's file needs.
+mod prelude {
+    pub(super) use axum::{Json, extract::State, http::StatusCode};
+    pub(super) use simpoll_engine::{Page, Paging};
+    pub(super) use utoipa_axum::{router::OpenApiRouter, routes};
+
+    pub(super) use crate::{
+        Shared,
+        auth::{Admin, By},
+        extract::{Body, Id, Listing},
+        problem::Result,
+    };
+}

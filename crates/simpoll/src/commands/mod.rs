@@ -1,0 +1,80 @@
+//! The command line, one command to a file.
+
+mod doctor;
+mod init;
+mod serve;
+mod sim;
+mod status;
+mod token;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::Config;
+
+/// Watches IoT SIM fleets: real-name status, data usage, stop and resume
+#[derive(Parser)]
+#[command(name = "simpoll", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a commented config file
+    Init(init::Init),
+    /// Run the service
+    Serve(serve::Serve),
+    /// Check the config, the database, Redis and each account
+    Doctor(doctor::Doctor),
+    /// Show a running server's slots and queues
+    Status(status::Status),
+    /// Manage API tokens, directly in the database
+    Token(token::Token),
+    /// Run the carrier simulator
+    Sim(Box<simpoll_sim::Settings>),
+}
+
+#[derive(clap::Args)]
+struct ConfigFile {
+    /// The config file [default: simpoll.toml, if there is one]
+    #[arg(long, short, value_name = "FILE", env = "SIMPOLL_CONFIG", global = true)]
+    config: Option<PathBuf>,
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<()> {
+        match self.command {
+            Command::Init(command) => command.run(),
+            Command::Serve(command) => command.run().await,
+            Command::Doctor(command) => command.run().await,
+            Command::Status(command) => command.run().await,
+            Command::Token(command) => command.run().await,
+            Command::Sim(settings) => sim::run(*settings).await,
+        }
+    }
+}
+
+impl ConfigFile {
+    fn load(&self) -> Result<Config> {
+        Config::load(self.config.as_deref())
+    }
+}
+
+/// Cancelled by SIGTERM or Ctrl-C.
+fn shutdown_signal() -> Result<CancellationToken> {
+    let shutdown = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signals, shutdown) = (signal(kind)?, shutdown.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            shutdown.cancel();
+        });
+    }
+    Ok(shutdown)
+}
