@@ -23,6 +23,8 @@ impl Client {
     pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder> {
         let token =
             self.token.as_ref().context("set SIMPOLL_TOKEN; `simpoll token create` makes one")?;
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let url = format!("{}/api/v1{path}", self.url.as_str().trim_end_matches('/'));
         Ok(reqwest::Client::builder().build()?.request(method, url).bearer_auth(token.trim()))
     }

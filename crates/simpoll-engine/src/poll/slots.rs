@@ -39,7 +39,7 @@ pub(super) struct SlotState {
     pub ready: VecDeque<Task>,
     /// With fewer cards than this on hand, it is time to claim more.
     pub low_water: u32,
-    /// Cards that were asked about since the last pass.
+    /// The room for cards in the calls that have ended since the last pass.
     pub served: u32,
     /// The last card of each slot that is idle and not yet returned.
     pub ended: Vec<CardId>,
@@ -79,6 +79,7 @@ impl LaneSlots {
     /// Hands a slot on by filling `tasks`, or gives it up and leaves them empty.
     pub fn hand_on(&self, poller: &Poller, last: CardId, tasks: &mut Vec<Task>) {
         let mut state = self.state.lock();
+        state.served += self.batch_size;
         if state.running <= state.usable() {
             state.take(self.batch_size, tasks);
         }
@@ -117,6 +118,5 @@ impl SlotState {
 
     fn take(&mut self, most: u32, tasks: &mut Vec<Task>) {
         tasks.extend(self.ready.drain(..self.ready.len().min(most as usize)));
-        self.served += tasks.len() as u32;
     }
 }

@@ -1,0 +1,12 @@
+//! The product, driven through its API and its command line against the simulator.
+
+#[macro_use]
+mod support;
+
+mod access;
+mod cards;
+mod concurrency;
+mod configs;
+mod limits;
+mod realname;
+mod workers;

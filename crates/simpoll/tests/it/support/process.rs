@@ -1,0 +1,60 @@
+//! The built binary, as a child process.
+
+use std::{fs, path::PathBuf, process::ExitStatus};
+
+use serde_json::Value;
+use simpoll_testbed::eventually;
+use tokio::process::{Child, Command};
+
+use super::{Api, Installation, installation::ADMIN_TOKEN};
+
+/// A running `simpoll serve`. It is killed when dropped.
+pub struct Process {
+    pub api: Api,
+    child: Child,
+    log_file: PathBuf,
+}
+
+impl Installation {
+    /// `simpoll` with these arguments, in the installation's folder and a bare environment.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_simpoll"));
+        command.args(arguments).current_dir(self.folder.path()).env_clear().kill_on_drop(true);
+        command
+    }
+}
+
+impl Process {
+    pub async fn start(installation: &Installation, role: &str) -> Self {
+        if !installation.folder.path().join("simpoll.toml").exists() {
+            installation.write_config();
+        }
+        let log_file = installation.folder.path().join(format!("{}.log", fastrand::u64(..)));
+        let mut command = installation.command(&["serve", "--role", role]);
+        let child = command.stderr(fs::File::create(&log_file).unwrap()).spawn().unwrap();
+        let address = eventually("the server to start", || async {
+            let log = fs::read_to_string(&log_file).unwrap();
+            assert!(!log.lines().any(|line| line.starts_with("error")), "{log}");
+            let mut lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            lines.find_map(|line| line["address"].as_str().map(String::from))
+        })
+        .await;
+        Self { api: Api::new(format!("http://{address}"), ADMIN_TOKEN), child, log_file }
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log_file).unwrap()
+    }
+
+    /// Sends a signal by its name, such as `STOP`.
+    pub async fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id().unwrap());
+        assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
+    }
+
+    /// Sends a signal that ends it, such as `TERM` or `KILL`, and waits.
+    pub async fn end(mut self, signal: &str) -> ExitStatus {
+        self.signal(signal).await;
+        self.child.wait().await.unwrap()
+    }
+}
