@@ -18,7 +18,6 @@ const BODY_PATIENCE: Duration = Duration::from_secs(30);
 pub(crate) struct Id<T>(pub T);
 
 /// A parameter with an empty value counts as left out.
-#[allow(dead_code)]
 pub(crate) struct Params<T>(pub T);
 
 /// A list's filter, and the page that is wanted.

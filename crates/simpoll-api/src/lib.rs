@@ -7,6 +7,7 @@ mod openapi;
 mod problem;
 mod routes;
 mod server;
+mod upload;
 
 use std::sync::Arc;
 

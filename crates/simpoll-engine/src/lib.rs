@@ -6,6 +6,7 @@
 mod carrier;
 mod engine;
 mod error;
+mod files;
 mod ops;
 mod poll;
 mod settling;
@@ -13,4 +14,5 @@ mod upkeep;
 
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};
+pub use files::*;
 pub use ops::*;

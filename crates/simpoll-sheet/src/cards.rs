@@ -1,39 +1,23 @@
 //! Lists of cards.
 
-use std::{ops::ControlFlow, path::Path};
+use simpoll_core::{AccountName, CardCategory, Iccid, NetworkStatus, RealName, Tags};
 
-use simpoll_core::{AccountName, Iccid, NetworkStatus, RealName};
-
-use crate::{Cell, Column, FileError, Rejection, Row, Summary, cell::without_zero_fraction, read};
+use crate::{Cell, Column, Row, cell::without_zero_fraction};
 
 /// What a file says about a card. `None` stands for an empty cell, or for no such column.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CardRow {
     pub iccid: Iccid,
     pub msisdn: Option<String>,
     pub imsi: Option<String>,
     pub note: Option<String>,
-    pub tags: Option<Vec<String>>,
+    pub tags: Option<Tags>,
     pub account: Option<AccountName>,
-    pub card_category: Option<&'static str>,
+    pub card_category: Option<CardCategory>,
     pub pool: Option<String>,
     pub real_name_status: Option<RealName>,
     pub network_status: Option<NetworkStatus>,
     pub stop_reasons: Option<Vec<String>>,
-}
-
-/// Like [`read`], for a list of cards. Each card comes with its [`Row`], which tells the progress
-/// and can still reject it.
-pub fn read_cards(
-    path: &Path,
-    mut visit: impl FnMut(Result<(CardRow, Row<'_>), Rejection>) -> ControlFlow<()>,
-) -> Result<Summary, FileError> {
-    read(path, &CardRow::COLUMNS, |row| {
-        visit(row.and_then(|row| match CardRow::parse(&row) {
-            Ok(card) => Ok((card, row)),
-            Err(message) => Err(row.reject(message)),
-        }))
-    })
 }
 
 impl CardRow {
@@ -51,13 +35,13 @@ impl CardRow {
         STOP_REASONS,
     ];
 
-    fn parse(row: &Row) -> Result<Self, String> {
+    pub fn parse(row: &Row) -> Result<Self, String> {
         Ok(Self {
             iccid: row.require(&Column::ICCID, Cell::iccid)?,
             msisdn: row.value(&MSISDN, msisdn)?,
             imsi: row.value(&IMSI, imsi)?,
             note: row.get(&NOTE, |cell| Ok(cell.text().to_owned()))?,
-            tags: row.get(&TAGS, |cell| Ok(cell.list()))?,
+            tags: row.get(&TAGS, tags)?,
             account: row.get(&ACCOUNT, account)?,
             card_category: row.value(&CATEGORY, |cell| cell.choice(CATEGORIES))?,
             pool: row.get(&POOL, |cell| Ok(cell.text().to_owned()))?,
@@ -121,8 +105,10 @@ const NETWORK: Column = Column::new(
 );
 const STOP_REASONS: Column = Column::new("stop_reasons", &["stop reason", "停机原因"]);
 
-const CATEGORIES: &[(&str, &[&str])] =
-    &[("normal", &["normal", "普通", "普通卡"]), ("industry", &["industry", "行业", "行业卡"])];
+const CATEGORIES: &[(CardCategory, &[&str])] = &[
+    (CardCategory::Normal, &["normal", "普通", "普通卡"]),
+    (CardCategory::Industry, &["industry", "行业", "行业卡"]),
+];
 
 const REAL_NAME_STATUSES: &[(RealName, &[&str])] = &[
     (RealName::Unverified, &["0", "unverified", "no", "n", "false", "未实名", "未认证", "否"]),
@@ -142,6 +128,10 @@ const NETWORK_STATUSES: &[(NetworkStatus, &[&str])] = &[
 
 fn account(cell: Cell) -> Result<AccountName, String> {
     cell.code()?.parse::<AccountName>().map_err(|error| error.to_string())
+}
+
+fn tags(cell: Cell) -> Result<Tags, String> {
+    Tags::try_from(cell.list()).map_err(|error| error.to_string())
 }
 
 fn msisdn(cell: Cell) -> Result<String, String> {

@@ -37,6 +37,14 @@ pub struct Rejection {
     pub cells: Vec<String>,
 }
 
+impl Rejection {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let texts = self.header.iter().chain(&self.cells).chain([&self.message]);
+        texts.map(|text| size_of::<String>() + text.len()).sum()
+    }
+}
+
 impl FileError {
     pub(crate) fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string())

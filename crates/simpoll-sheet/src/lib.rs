@@ -1,7 +1,7 @@
 //! Spreadsheets and CSV files as people save them.
 //!
-//! [`read`] streams the rows of any table, and [`read_cards`] those of a list of cards. Both block,
-//! so async callers give them a thread.
+//! [`read`] streams the rows of a table, and [`Writer`] writes one. Both block, so async callers
+//! give them a thread.
 //!
 //! Every row that holds something is either handed over or rejected with its cause. The exceptions
 //! are headers, the titles above them, and the sheets that the [`Summary`] names as skipped.
@@ -17,11 +17,11 @@ mod table;
 mod value;
 mod write;
 
-pub use cards::{CardRow, read_cards};
+pub use cards::CardRow;
 pub use cell::Cell;
 pub use column::Column;
 pub use error::{FileError, Rejection};
-pub use row::Row;
+pub use row::{KeptRow, Row};
 pub use table::{Summary, read};
 pub use value::{Moment, Size};
 pub use write::{Format, Value, Writer};

@@ -1,5 +1,8 @@
 //! How much a file may hold.
 
+/// Bytes in a file.
+pub const FILE_BYTES: u64 = 4 << 30;
+
 /// Rows in a file, over all its sheets.
 pub const ROWS: u64 = 20_000_000;
 

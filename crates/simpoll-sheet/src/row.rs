@@ -1,5 +1,7 @@
 //! A row of data under its header.
 
+use std::sync::Arc;
+
 use crate::{
     Cell, Column, Rejection,
     cell::{formula_text, trim},
@@ -16,6 +18,13 @@ pub struct Row<'a> {
     pub(crate) columns: &'a [Column],
 }
 
+/// A copy of a row, which can still be rejected once the reader has moved on.
+#[derive(Debug)]
+pub struct KeptRow {
+    record: Record,
+    header: Arc<[String]>,
+}
+
 impl<'a> Row<'a> {
     /// The number that a spreadsheet shows beside the row.
     pub fn number(&self) -> u64 {
@@ -23,7 +32,7 @@ impl<'a> Row<'a> {
     }
 
     /// Text files have no sheets.
-    pub fn sheet(&self) -> Option<&'a std::sync::Arc<str>> {
+    pub fn sheet(&self) -> Option<&'a Arc<str>> {
         self.record.sheet.as_ref()
     }
 
@@ -79,13 +88,24 @@ impl<'a> Row<'a> {
         self.get(column, read)?.ok_or_else(|| format!("{}: the value is missing", column.name))
     }
 
-    pub fn reject(&self, message: impl Into<String>) -> Rejection {
+    pub fn keep(&self) -> KeptRow {
+        KeptRow { record: self.record.clone(), header: self.header.headings.clone() }
+    }
+}
+
+impl KeptRow {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.record.bytes()
+    }
+
+    pub fn reject(self, message: impl Into<String>) -> Rejection {
         Rejection {
-            sheet: self.record.sheet.clone(),
+            cells: self.record.texts().map(str::to_owned).collect(),
+            sheet: self.record.sheet,
             row: self.record.number,
             message: message.into(),
-            header: self.header.headings.clone(),
-            cells: self.record.texts().map(str::to_owned).collect(),
+            header: self.header,
         }
     }
 }

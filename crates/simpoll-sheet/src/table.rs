@@ -195,7 +195,7 @@ where
     fn emit(&mut self, record: &Record, fault: Option<&str>) -> Result<(), Halt> {
         let State::Reading(header) = &self.state else { return Ok(()) };
         let row = Row { record, header, columns: self.columns };
-        match (self.visit)(fault.map_or(Ok(row), |fault| Err(row.reject(fault)))) {
+        match (self.visit)(fault.map_or(Ok(row), |fault| Err(row.keep().reject(fault)))) {
             ControlFlow::Continue(()) => Ok(()),
             ControlFlow::Break(()) => Err(Halt::Asked),
         }

@@ -11,16 +11,22 @@ mod cards;
 mod configs;
 mod error;
 mod events;
+mod imports;
 mod limits;
 mod migrate;
 mod processes;
+mod repeats;
 mod sweep;
 mod tokens;
 
 pub use audit::{AuditFilter, AuditRecord};
 pub use card_search::FoundCards;
 pub use error::{Error, Result, retrying};
+pub use imports::{
+    Import, ImportCounts, ImportId, ImportKind, ImportState, Names, RejectedRow, RowError,
+};
 pub use processes::Process;
+pub use repeats::{FirstSeen, Repeats};
 pub use sql::{Db, Store};
 pub use sweep::Sweep;
 pub use tokens::ApiToken;

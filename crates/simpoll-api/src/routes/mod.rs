@@ -4,6 +4,7 @@ mod audit;
 mod cards;
 mod concurrency;
 mod configs;
+mod imports;
 mod queues;
 mod tokens;
 
@@ -19,6 +20,7 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         cards::routes(),
         concurrency::routes(),
         configs::routes(),
+        imports::routes(),
         queues::routes(),
         tokens::routes(),
     ];

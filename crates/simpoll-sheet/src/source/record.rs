@@ -61,6 +61,10 @@ impl Record {
         &self.text[self.cells.last().map_or(0, |&(end, _)| end)..]
     }
 
+    pub fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&self.cells[..])
+    }
+
     pub fn len(&self) -> usize {
         self.cells.len()
     }

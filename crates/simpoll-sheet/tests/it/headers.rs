@@ -1,4 +1,4 @@
-use simpoll_core::{NetworkStatus, RealName};
+use simpoll_core::{CardCategory, NetworkStatus, RealName};
 
 use crate::*;
 
@@ -9,9 +9,9 @@ fn every_field_is_read_under_english_and_chinese_headings() {
         msisdn: Some("+8614400001111".into()),
         imsi: Some("460041234567890".into()),
         note: Some("一号车，（备用）".into()),
-        tags: Some(vec!["甲".into(), "b".into()]),
+        tags: Some(vec!["甲".into(), "b".into()].try_into().unwrap()),
         account: Some("east".parse().unwrap()),
-        card_category: Some("industry"),
+        card_category: Some(CardCategory::Industry),
         pool: Some("p1".into()),
         real_name_status: Some(RealName::Verified),
         network_status: Some(NetworkStatus::Stopped),

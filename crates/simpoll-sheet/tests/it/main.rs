@@ -9,7 +9,7 @@ mod writing;
 
 use std::ops::ControlFlow;
 
-use simpoll_sheet::{CardRow, FileError, Rejection, Summary, read_cards};
+use simpoll_sheet::{CardRow, FileError, Rejection, Summary, read};
 use tempfile::NamedTempFile;
 
 const A: &str = "89860123456789012345";
@@ -33,8 +33,11 @@ fn saved(bytes: impl AsRef<[u8]>) -> NamedTempFile {
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded, FileError> {
     let mut loaded = Loaded::default();
-    loaded.summary = read_cards(saved(bytes).path(), |row| {
-        match row {
+    loaded.summary = read(saved(bytes).path(), &CardRow::COLUMNS, |row| {
+        let parse = |row| {
+            CardRow::parse(&row).map(|card| (card, row)).map_err(|why| row.keep().reject(why))
+        };
+        match row.and_then(parse) {
             Ok((card, row)) => {
                 let shown = [Some(card.iccid.to_string()), card.msisdn.clone(), card.note.clone()];
                 let shown: Vec<_> = shown.into_iter().flatten().collect();

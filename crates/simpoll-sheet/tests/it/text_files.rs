@@ -133,8 +133,8 @@ fn files_that_are_not_tables_are_refused_by_name() {
 fn progress_grows_and_reading_can_be_broken_off() {
     let file = saved(format!("{A}\n").repeat(40_000));
     let mut progress = Vec::new();
-    read_cards(file.path(), |row| {
-        progress.push(row.unwrap().1.progress());
+    read(file.path(), &CardRow::COLUMNS, |row| {
+        progress.push(row.unwrap().progress());
         if progress.len() == 20_000 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })
     .unwrap();

@@ -1,6 +1,7 @@
 //! The command line, one command to a file.
 
 mod doctor;
+mod import;
 mod init;
 mod serve;
 mod sim;
@@ -34,6 +35,8 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Show a running server's slots and queues
     Status(status::Status),
+    /// Import a file into a running server
+    Import(import::Import),
     /// Manage API tokens, directly in the database
     Token(token::Token),
     /// Run the carrier simulator
@@ -54,6 +57,7 @@ impl Cli {
             Command::Serve(command) => command.run().await,
             Command::Doctor(command) => command.run().await,
             Command::Status(command) => command.run().await,
+            Command::Import(command) => command.run().await,
             Command::Token(command) => command.run().await,
             Command::Sim(settings) => sim::run(*settings).await,
         }

@@ -7,6 +7,7 @@ mod access;
 mod cards;
 mod concurrency;
 mod configs;
+mod imports;
 mod limits;
 mod realname;
 mod workers;

@@ -1,0 +1,184 @@
+//! One import from its start to its end, with the record that anybody can watch.
+
+use std::{sync::Arc, time::Duration};
+
+use serde_json::json;
+use simpoll_core::Caller;
+use simpoll_sheet::Rejection;
+use simpoll_store::{Import, ImportState, Names, RejectedRow, RowError};
+use tempfile::TempPath;
+use tokio::{
+    sync::mpsc,
+    task::spawn_blocking,
+    time::{Instant, timeout_at},
+};
+use tracing::{error, info};
+
+use super::{
+    Loader, Outcome, StartedImport,
+    reading::{self, Chunk},
+};
+use crate::{Engine, Error, Result};
+
+const SAVE_EVERY: Duration = Duration::from_millis(500);
+
+/// Rejected rows beyond these limits are only counted.
+const REJECTED_ROWS_KEPT: u32 = 100_000;
+const REJECTED_BYTES_KEPT: usize = 128 << 20;
+const MESSAGE_BYTES: usize = 500;
+
+struct Run {
+    engine: Arc<Engine>,
+    caller: Caller,
+    import: Import,
+    unsaved: Vec<RejectedRow>,
+    rejected_bytes: usize,
+}
+
+pub(super) async fn start<L: Loader>(
+    engine: Arc<Engine>,
+    caller: Caller,
+    file: TempPath,
+    dry_run: bool,
+) -> Result<StartedImport> {
+    let mut import = Import {
+        id: Default::default(),
+        kind: L::KIND,
+        dry_run,
+        operator: caller.name.clone(),
+        state: ImportState::Running,
+        progress: 0,
+        started_at: engine.now(),
+        updated_at: engine.now(),
+        counts: Default::default(),
+        unknown_columns: Names::default(),
+        skipped_sheets: Names::default(),
+        failure: None,
+    };
+    let mut db = engine.store.begin().await?;
+    import.id = db.insert_import(&import).await?;
+    db.commit().await?;
+
+    let id = import.id;
+    let mut run = Run { engine, caller, import, unsaved: Vec::new(), rejected_bytes: 0 };
+    let task = tokio::spawn(async move {
+        let outcome = run.load::<L>(file).await;
+        run.conclude(L::AUDIT_ACTION, outcome).await
+    });
+    Ok(StartedImport { id, task })
+}
+
+impl Run {
+    async fn load<L: Loader>(&mut self, file: TempPath) -> Result<()> {
+        let (sender, mut chunks) = mpsc::channel(1);
+        let engine = self.engine.clone();
+        let reader = spawn_blocking(move || reading::read::<L>(&engine, &file, sender));
+        let mut next_save = Instant::now() + SAVE_EVERY;
+        loop {
+            match timeout_at(next_save, chunks.recv()).await {
+                Ok(Some(chunk)) => self.load_chunk::<L>(chunk).await?,
+                Ok(None) => break,
+                // A large workbook takes a while to give its first row.
+                Err(_) => {}
+            }
+            if Instant::now() >= next_save {
+                self.save(None).await?;
+                next_save = Instant::now() + SAVE_EVERY;
+            }
+        }
+        let summary = reader.await.map_err(|panic| Error::Internal(panic.to_string()))??;
+        self.import.unknown_columns = Names(summary.unknown_columns);
+        self.import.skipped_sheets = Names(summary.skipped_sheets);
+        Ok(())
+    }
+
+    async fn load_chunk<L: Loader>(&mut self, chunk: Chunk<L::Item>) -> Result<()> {
+        let outcomes =
+            L::load(&self.engine, &self.caller, &chunk.items, self.import.dry_run).await?;
+        let mut outcomes = outcomes.into_iter();
+        for row in chunk.rows {
+            let counts = &mut self.import.counts;
+            match row {
+                Ok(row) => match outcomes.next().expect("every item has an outcome") {
+                    Outcome::Created => counts.created += 1,
+                    Outcome::Updated => counts.updated += 1,
+                    Outcome::Unchanged => counts.unchanged += 1,
+                    Outcome::Rejected(message) => self.reject(row.reject(message)),
+                },
+                Err(rejection) => self.reject(rejection),
+            }
+        }
+        self.import.counts.unchanged += chunk.skipped;
+        self.import.progress = self.import.progress.max((chunk.progress * 99.0) as u8);
+        Ok(())
+    }
+
+    fn reject(&mut self, rejection: Rejection) {
+        self.import.counts.rejected += 1;
+        self.rejected_bytes += rejection.bytes();
+        if self.import.counts.rejected > REJECTED_ROWS_KEPT
+            || self.rejected_bytes > REJECTED_BYTES_KEPT
+        {
+            return;
+        }
+        let Rejection { sheet, row, message, header, cells } = rejection;
+        let storable =
+            |text: &str| text[..text.floor_char_boundary(MESSAGE_BYTES)].replace('\0', "");
+        self.unsaved.push(RejectedRow {
+            id: 0,
+            import_id: self.import.id,
+            at: self.import.started_at,
+            error: RowError {
+                sheet: sheet.as_deref().map(storable),
+                row: row as i64,
+                message: storable(&message),
+            },
+            header: Names(header.to_vec()),
+            cells: Names(cells),
+        });
+    }
+
+    async fn conclude(mut self, audit_action: &str, outcome: Result<()>) -> Result<()> {
+        let import = &mut self.import;
+        if let Err(error) = &outcome {
+            import.state = ImportState::Failed;
+            import.failure = Some(match error {
+                Error::Unavailable(_) | Error::Internal(_) => {
+                    error!(import_id = import.id.0, %error, "an import failed");
+                    "the server failed; see its log, and import the file again to finish".into()
+                }
+                refusal => refusal.to_string(),
+            });
+        } else {
+            (import.state, import.progress) = (ImportState::Done, 100);
+            info!(import_id = import.id.0, dry_run = import.dry_run, counts = ?import.counts, "a file was imported");
+        }
+        let counts = import.counts;
+        let audit_action = Some(audit_action).filter(|_| !import.dry_run);
+        let saved = self.save(audit_action).await;
+        match outcome {
+            Err(Error::Invalid(cause)) if !self.import.dry_run && counts != Default::default() => {
+                let id = self.import.id;
+                Err(Error::Invalid(format!(
+                    "{cause}. The rows before that are in; see import {id}"
+                )))
+            }
+            outcome => outcome.and(saved),
+        }
+    }
+
+    async fn save(&mut self, audit_action: Option<&str>) -> Result<()> {
+        let Self { engine, caller, import, unsaved, .. } = self;
+        import.updated_at = engine.now();
+        let mut db = engine.store.begin().await?;
+        db.save_import(import, unsaved).await?;
+        if let Some(action) = audit_action {
+            engine
+                .audit(&mut db, caller, action, import.id, json!({ "after": import.counts }))
+                .await?;
+        }
+        db.commit().await?;
+        unsaved.clear();
+        Ok(())
+    }
+}

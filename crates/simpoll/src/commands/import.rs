@@ -1,0 +1,101 @@
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use reqwest::{Body, Method};
+use simpoll_engine::{ImportReport, ImportState};
+use tokio::fs::File;
+use tokio_util::io::ReaderStream;
+
+use crate::client::Client;
+
+const POLL_EVERY: Duration = Duration::from_millis(100);
+const ERRORS_PRINTED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// A CSV, TSV, XLS or XLSX file
+    file: PathBuf,
+    /// Only tell what would happen
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    client: Client,
+}
+
+impl Import {
+    pub async fn run(self) -> Result<()> {
+        let report = self.follow(self.upload().await?).await?;
+        if self.client.json {
+            println!("{:#}", serde_json::json!(report));
+        } else if report.import.failure.is_none() || report.import.counts != Default::default() {
+            print(&report);
+        }
+        if let Some(failure) = report.import.failure {
+            bail!("{}: {failure}", self.file.display());
+        }
+        Ok(())
+    }
+
+    async fn upload(&self) -> Result<ImportReport> {
+        let cannot_read = || format!("cannot read {}", self.file.display());
+        let file = File::open(&self.file).await.with_context(cannot_read)?;
+        let metadata = file.metadata().await?;
+        if metadata.is_dir() {
+            bail!("{}: it is a folder", cannot_read());
+        }
+        let bar = progress_bar(metadata.len(), "Uploading {wide_bar} {bytes}/{total_bytes}");
+        let counted = futures_util::TryStreamExt::inspect_ok(
+            ReaderStream::with_capacity(file, 256 << 10),
+            move |piece| bar.inc(piece.len() as u64),
+        );
+        let request = (self.client.request(Method::POST, "/cards/import")?)
+            .query(&[("background", true), ("dry_run", self.dry_run)])
+            .body(Body::wrap_stream(counted));
+        Ok(self.client.send(request).await?.json().await?)
+    }
+
+    async fn follow(&self, mut report: ImportReport) -> Result<ImportReport> {
+        let bar = progress_bar(100, "Importing {wide_bar} {percent}%");
+        let request =
+            self.client.request(Method::GET, &format!("/imports/{}", report.import.id))?;
+        while report.import.state == ImportState::Running {
+            bar.set_position(report.import.progress.into());
+            tokio::time::sleep(POLL_EVERY).await;
+            let request = request.try_clone().expect("it has no body");
+            report = self.client.send(request).await?.json().await?;
+        }
+        Ok(report)
+    }
+}
+
+/// It shows on a terminal only, and goes away when dropped.
+pub(super) fn progress_bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is ours");
+    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn print(ImportReport { import, errors }: &ImportReport) {
+    let counts = import.counts;
+    println!(
+        "{}{} created, {} updated, {} unchanged, {} rejected",
+        if import.dry_run { "Dry run: " } else { "" },
+        counts.created,
+        counts.updated,
+        counts.unchanged,
+        counts.rejected
+    );
+    if counts.waiting_for_card > 0 {
+        println!("{} waiting for their cards to be imported", counts.waiting_for_card);
+    }
+    for (what, names) in [("Columns", &import.unknown_columns), ("Sheets", &import.skipped_sheets)]
+    {
+        if !names.0.is_empty() {
+            println!("{what} not read: {}", names.0.join(", ").escape_debug());
+        }
+    }
+    for error in errors.iter().take(ERRORS_PRINTED) {
+        let sheet = error.sheet.as_ref().map(|sheet| format!(" of {sheet:?}")).unwrap_or_default();
+        println!("Row {}{sheet}: {}", error.row, error.message);
+    }
+}
