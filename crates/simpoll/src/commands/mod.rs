@@ -3,6 +3,7 @@
 mod doctor;
 mod import;
 mod init;
+mod openapi;
 mod serve;
 mod sim;
 mod status;
@@ -39,6 +40,8 @@ enum Command {
     Import(import::Import),
     /// Manage API tokens, directly in the database
     Token(token::Token),
+    /// Print the OpenAPI document of the admin API
+    Openapi,
     /// Run the carrier simulator
     Sim(Box<simpoll_sim::Settings>),
 }
@@ -59,6 +62,7 @@ impl Cli {
             Command::Status(command) => command.run().await,
             Command::Import(command) => command.run().await,
             Command::Token(command) => command.run().await,
+            Command::Openapi => openapi::run(),
             Command::Sim(settings) => sim::run(*settings).await,
         }
     }
