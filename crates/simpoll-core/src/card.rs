@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use crate::{AccountName, CardId, Iccid, Job, NetworkStatus, RealName, Tags, Time};
+use crate::{
+    AccountName, CardId, Iccid, Job, Meter, NetworkStatus, PoolId, RealName, Standing, Tags, Time,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Card {
@@ -25,6 +27,11 @@ pub struct Card {
     pub data_block: Option<String>,
     /// Why the latest check failed. The next success of that check clears it.
     pub last_error: Option<String>,
+    pub pool_id: Option<PoolId>,
+    #[serde(flatten)]
+    pub meter: Meter,
+    #[serde(flatten)]
+    pub standing: Standing,
 }
 
 /// As much of a card as it takes to ask about it.
@@ -107,6 +114,9 @@ impl Card {
             carrier_status: None,
             data_block: None,
             last_error: None,
+            pool_id: None,
+            meter: Meter::default(),
+            standing: Standing::default(),
         }
     }
 

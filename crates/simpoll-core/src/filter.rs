@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    AccountName, Card, CardCategory, ConfigId, Configs, Iccid, NetworkStatus, Profile, RealName,
+    AccountName, Card, CardCategory, ConfigId, Configs, Iccid, NetworkStatus, PoolId, Profile,
+    RealName, StopReason,
 };
 
 /// A card must meet every condition that is given.
@@ -20,6 +21,8 @@ pub struct CardFilter {
     pub network_status: Option<NetworkStatus>,
     pub tag: Option<String>,
     pub matched_config_id: Option<ConfigId>,
+    pub pool_id: Option<PoolId>,
+    pub stop_reason: Option<StopReason>,
     /// Whether the latest check failed.
     pub has_error: Option<bool>,
 }
@@ -31,6 +34,8 @@ impl CardFilter {
         };
         self.admits_profile(&card.profile)
             && self.tag.as_ref().is_none_or(|tag| card.profile.tags.contains(tag))
+            && self.pool_id.is_none_or(|pool| card.pool_id == Some(pool))
+            && self.stop_reason.is_none_or(|reason| card.standing.stop_reasons.contains(&reason))
             && self.has_error.is_none_or(|wanted| wanted == card.last_error.is_some())
             && self.search_text().is_none_or(found)
             && self

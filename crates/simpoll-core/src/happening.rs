@@ -2,12 +2,12 @@
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use utoipa::ToSchema;
 
-use crate::{Change, NetworkStatus, PackageEdit, PackageId, StopReason};
+use crate::{Change, EventKind, Iccid, NetworkStatus, PackageEdit, PackageId, StopReason};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+/// Serializes as the detail of an event.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
 pub enum Happening {
     /// The carrier corrected its figure downwards.
     UsageTakenBack {
@@ -72,6 +72,15 @@ pub enum Happening {
     StopAdopted {
         reasons: Vec<StopReason>,
     },
+    PoolChanged {
+        from: Option<String>,
+        to: Option<String>,
+    },
+    /// It is on the timelines of both cards.
+    CardReplaced {
+        old: Iccid,
+        new: Iccid,
+    },
     ExemptionChanged {
         until: Option<DateTime<Utc>>,
     },
@@ -118,4 +127,42 @@ pub enum Happening {
         from: NetworkStatus,
         to: NetworkStatus,
     },
+}
+
+impl Happening {
+    pub fn kind(&self) -> EventKind {
+        match self {
+            Self::UsageTakenBack { .. } => EventKind::UsageTakenBack,
+            Self::PackageCreated { .. } => EventKind::PackageCreated,
+            Self::PackageStarted { .. } => EventKind::PackageStarted,
+            Self::PackageChanged { .. } => EventKind::PackageChanged,
+            Self::BalanceAdjusted { .. } => EventKind::BalanceAdjusted,
+            Self::ThresholdCrossed { .. } => EventKind::ThresholdCrossed,
+            Self::Exhausted { .. } => EventKind::Exhausted,
+            Self::PackageRenewed { .. } => EventKind::PackageRenewed,
+            Self::PackageExpiring { .. } => EventKind::PackageExpiring,
+            Self::PackageExpired { .. } => EventKind::PackageExpired,
+            Self::PackageVoided { .. } => EventKind::PackageVoided,
+            Self::PackageDeleted { .. } => EventKind::PackageDeleted,
+            Self::ReasonAdded { .. } => EventKind::ReasonAdded,
+            Self::ReasonCleared { .. } => EventKind::ReasonCleared,
+            Self::StopAdopted { .. } => EventKind::StopAdopted,
+            Self::PoolChanged { .. } => EventKind::PoolChanged,
+            Self::CardReplaced { .. } => EventKind::CardReplaced,
+            Self::ExemptionChanged { .. } => EventKind::ExemptionChanged,
+            Self::CommandIssued { .. } => EventKind::CommandIssued,
+            Self::CommandObserved { .. } => EventKind::CommandObserved,
+            Self::CommandSent { .. } => EventKind::CommandSent,
+            Self::CommandFailed { .. } => EventKind::CommandFailed,
+            Self::CommandRetried { .. } => EventKind::CommandRetried,
+            Self::CommandCancelled { .. } => EventKind::CommandCancelled,
+            Self::CommandWithdrawn { .. } => EventKind::CommandWithdrawn,
+            Self::CommandDropped { .. } => EventKind::CommandDropped,
+            Self::Stopped { .. } => EventKind::Stopped,
+            Self::Resumed => EventKind::Resumed,
+            Self::Activated => EventKind::Activated,
+            Self::FoundLive { .. } => EventKind::FoundLive,
+            Self::NetworkStatusChanged { .. } => EventKind::NetworkStatusChanged,
+        }
+    }
 }

@@ -34,8 +34,8 @@ pub use ids::{CardId, ConfigId, PackageId, PoolId};
 pub use schedule::Window;
 pub use sharing::{Demand, share_among_lanes, share_among_workers};
 pub use stopping::{
-    Brake, Command, CommandState, Dispatch, Hold, Refusal, SendOutcome, Standing, Step, StopMemory,
-    StopReason, StopRules, Switch, Urgency,
+    Brake, Command, CommandState, Dispatch, Hold, Policies, Policy, PolicyScope, Refusal,
+    SendOutcome, Standing, Step, StopMemory, StopReason, StopRules, Switch, Urgency,
 };
 pub use tags::{InvalidTags, Tags};
 pub use task::{Job, Lane, TaskType};

@@ -268,7 +268,7 @@ impl World {
             rules: self.rules,
             now,
             log: &mut Vec::new(),
-            wants_status: false,
+            wants_status: &mut false,
         };
         let result = change(&mut switch);
         switch.judge(&ledger, RealName::Verified, Urgency::Prompt);

@@ -1,5 +1,7 @@
 //! Why an operation was refused or failed.
 
+use simpoll_core::{InvalidPackage, Refusal};
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The request is at fault. The message names the field.
@@ -30,6 +32,25 @@ impl From<simpoll_store::Error> for Error {
             NulInText => Self::Invalid(error.to_string()),
             Duplicate(_) | Refused(_) | Statement(_) => Self::Internal(error.to_string()),
         }
+    }
+}
+
+impl From<InvalidPackage> for Error {
+    fn from(error: InvalidPackage) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal {
+            Refusal::AdministratorsHold => return Self::Forbidden(refusal.to_string()),
+            Refusal::OtherReasons(_) | Refusal::MeantToBeStopped(_) => "card_has_stop_reasons",
+            Refusal::NotOurStop => "not_our_stop",
+            Refusal::Status(_) => "wrong_network_status",
+            Refusal::NoSuchCommand => "no_such_command",
+        };
+        Self::Conflict { code, message: refusal.to_string() }
     }
 }
 

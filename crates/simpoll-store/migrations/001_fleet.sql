@@ -6,6 +6,12 @@ CREATE TABLE iot_cards (
     last_card_data_check_at TIMESTAMPTZ,
     last_package_check_at TIMESTAMPTZ,
     last_status_check_at TIMESTAMPTZ,
+    -- The meter lives here, so that a reading writes only this row and its package.
+    usage_as_of TIMESTAMPTZ,
+    cycle_used_bytes BIGINT NOT NULL DEFAULT 0,
+    day_used_bytes BIGINT NOT NULL DEFAULT 0,
+    pool_id BIGINT,
+    exempt_until TIMESTAMPTZ,
     real_name_status SMALLINT NOT NULL DEFAULT 0 CHECK (real_name_status IN (0, 1)),
     -- False on a row that other software inserted, until it has been put into its queues.
     adopted BOOLEAN NOT NULL DEFAULT FALSE,
@@ -21,6 +27,11 @@ CREATE TABLE iot_cards (
     note TEXT,
     carrier_status TEXT,
     data_block TEXT,
+    usage_cycle TEXT,
+    usage_day TEXT,
+    meter_memory TEXT NOT NULL DEFAULT '{}',
+    stop_reasons TEXT NOT NULL DEFAULT '[]',
+    stop_memory TEXT NOT NULL DEFAULT '{}',
     last_error TEXT
 ) {often_updated};
 
@@ -29,6 +40,9 @@ CREATE INDEX iot_cards_by_segment
 CREATE INDEX iot_cards_by_iccid_tail ON iot_cards (substr(iccid, length(iccid) - 3));
 CREATE INDEX iot_cards_by_msisdn ON iot_cards (msisdn) WHERE msisdn IS NOT NULL;
 CREATE INDEX iot_cards_failing ON iot_cards (id) WHERE last_error IS NOT NULL;
+CREATE INDEX iot_cards_by_pool ON iot_cards (pool_id, id) WHERE pool_id IS NOT NULL;
+CREATE INDEX iot_cards_with_reasons ON iot_cards (id) WHERE stop_reasons <> '[]';
+CREATE INDEX iot_cards_by_exemption ON iot_cards (exempt_until) WHERE exempt_until IS NOT NULL;
 CREATE INDEX iot_cards_to_adopt ON iot_cards (id) WHERE NOT adopted;
 
 -- An index of iot_cards.tags.
@@ -44,11 +58,13 @@ CREATE TABLE card_events (
     kind TEXT NOT NULL,
     card_id BIGINT,
     iccid TEXT,
+    pool_id BIGINT,
     operator TEXT,
     detail TEXT NOT NULL
 );
 
 CREATE INDEX card_events_by_card ON card_events (card_id, id);
+CREATE INDEX card_events_by_pool ON card_events (pool_id, id) WHERE pool_id IS NOT NULL;
 
 CREATE TABLE tb_polling_config (
     id {identity},

@@ -3,7 +3,7 @@
 //! The most telling condition picks an index, which yields candidates in the order of their ids.
 //! The filter itself then judges each, so its meaning is written only once, in core.
 
-use simpoll_core::{Card, CardFilter, CardId, Configs, Profile};
+use simpoll_core::{Card, CardFilter, CardId, Configs, PoolId, Profile};
 
 use crate::{Db, Result, sql::Columns};
 
@@ -22,6 +22,8 @@ pub struct FoundCards {
 enum Index<'a> {
     Search(String),
     Tag(&'a str),
+    Pool(PoolId),
+    WithReasons,
     Failing,
     /// A segment is the cards that share a profile, tags aside.
     Segments(Vec<Profile>),
@@ -82,6 +84,12 @@ impl Db {
         {
             return Ok(Index::Tag(tag));
         }
+        if let Some(pool) = filter.pool_id {
+            return Ok(Index::Pool(pool));
+        }
+        if filter.stop_reason.is_some() {
+            return Ok(Index::WithReasons);
+        }
         if filter.has_error == Some(true) {
             return Ok(Index::Failing);
         }
@@ -112,6 +120,8 @@ impl Db {
                     ORDER BY card_id LIMIT $3";
                 self.all(sql, &[tag, &after, &most]).await
             }
+            Index::Pool(pool) => self.pool_members(*pool, after, most).await,
+            Index::WithReasons => self.cards_with_reasons(after, most).await,
             Index::Failing => {
                 let sql = "SELECT id FROM iot_cards WHERE last_error IS NOT NULL AND id > $1
                     ORDER BY id LIMIT $2";

@@ -25,7 +25,7 @@ record!(Checks {
 record!(CardBrief in "iot_cards" { id, iccid, msisdn, carrier_status, profile, checks });
 record!(Card in "iot_cards" {
     id, iccid, msisdn, imsi, note, profile, checks, last_status_check_at, carrier_status,
-    data_block, last_error,
+    data_block, last_error, pool_id, meter, standing,
 });
 
 struct OwnCard {
@@ -68,6 +68,16 @@ impl Db {
         self.all(&Card::select("WHERE id = ANY($1) ORDER BY id FOR UPDATE"), &[&ids]).await
     }
 
+    /// The ids of those of the cards that exist.
+    pub async fn cards_named(&mut self, iccids: &[Iccid]) -> Result<Vec<(Iccid, CardId)>> {
+        self.all("SELECT iccid, id FROM iot_cards WHERE iccid = ANY($1)", &[&iccids]).await
+    }
+
+    /// As [`Self::cards`].
+    pub async fn lock_cards_named(&mut self, iccids: &[Iccid]) -> Result<Vec<Card>> {
+        self.all(&Card::select("WHERE iccid = ANY($1) ORDER BY id FOR UPDATE"), &[&iccids]).await
+    }
+
     /// Answers with the cards that were new, and their ids. The caller puts them into queues.
     pub async fn insert_cards(&mut self, cards: Vec<Card>) -> Result<Vec<Card>> {
         let rows: Vec<_> = cards.into_iter().map(|card| OwnCard { card, adopted: true }).collect();
@@ -96,6 +106,9 @@ impl Db {
 
     pub async fn delete_card(&mut self, card: &Card) -> Result<()> {
         self.unindex_tags(card).await?;
+        self.forget_cards(&[card.id]).await?;
+        self.execute("UPDATE pools SET members = members - 1 WHERE id = $1", &[&card.pool_id])
+            .await?;
         self.execute("DELETE FROM iot_cards WHERE id = $1", &[&card.id]).await.map(drop)
     }
 

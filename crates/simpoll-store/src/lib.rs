@@ -6,27 +6,39 @@
 mod sql;
 
 mod audit;
+mod brakes;
 mod card_search;
 mod cards;
+mod commands;
 mod configs;
 mod error;
 mod events;
 mod imports;
 mod limits;
 mod migrate;
+mod orders;
+mod packages;
+mod pools;
 mod processes;
 mod repeats;
+mod reviews;
 mod sweep;
 mod tokens;
+mod usage;
 
 pub use audit::{AuditFilter, AuditRecord};
 pub use card_search::FoundCards;
+pub use commands::CommandFilter;
 pub use error::{Error, Result, retrying};
 pub use imports::{
     Import, ImportCounts, ImportId, ImportKind, ImportState, Names, RejectedRow, RowError,
 };
+pub use orders::PlacedOrder;
+pub use packages::DueOwners;
+pub use pools::Pool;
 pub use processes::Process;
 pub use repeats::{FirstSeen, Repeats};
+pub use reviews::{Review, Subject};
 pub use sql::{Db, Store};
 pub use sweep::Sweep;
 pub use tokens::ApiToken;

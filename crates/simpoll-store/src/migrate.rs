@@ -3,8 +3,11 @@
 use crate::{Db, Error, Result, Store};
 
 /// A database's version is the number of these that have run. A released one never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/001_fleet.sql"), include_str!("../migrations/004_imports.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001_fleet.sql"),
+    include_str!("../migrations/002_packages.sql"),
+    include_str!("../migrations/004_imports.sql"),
+];
 
 /// What a placeholder in a migration stands for, in PostgreSQL and in SQLite.
 const DIALECT: &[(&str, &str, &str)] = &[

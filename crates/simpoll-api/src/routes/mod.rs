@@ -2,10 +2,16 @@
 
 mod audit;
 mod cards;
+mod commands;
 mod concurrency;
 mod configs;
+mod history;
 mod imports;
+mod packages;
+mod policies;
+mod pools;
 mod queues;
+mod stops;
 mod tokens;
 
 use serde::Deserialize;
@@ -18,10 +24,16 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
     let resources = [
         audit::routes(),
         cards::routes(),
+        commands::routes(),
         concurrency::routes(),
         configs::routes(),
         imports::routes(),
+        history::routes(),
+        packages::routes(),
+        policies::routes(),
+        pools::routes(),
         queues::routes(),
+        stops::routes(),
         tokens::routes(),
     ];
     let merged = resources.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
@@ -44,7 +56,7 @@ mod prelude {
     pub(super) use crate::{
         Shared,
         auth::{Admin, By},
-        extract::{Body, Id, Listing},
+        extract::{Body, Id, Listing, Params},
         problem::Result,
     };
 }

@@ -90,7 +90,7 @@ pub enum PackageState {
 }
 
 impl Package {
-    /// The terms must have passed [`Terms::check`].
+    /// The terms must have passed [`crate::Wallet::admits`].
     pub fn new(id: PackageId, owner: Owner, terms: &Terms, now: Time) -> Self {
         let waits = terms.starts_on.is_some() || terms.starts_after.is_some();
         let default_start = terms.expires_at.map_or(now, |expiry| expiry.min(now));

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{
-    InvalidPackage, Owner, Package, PackageEdit, PackageState, Period, StartsOn,
+    InvalidPackage, Owner, Package, PackageEdit, PackageState, Period, StartsOn, Terms,
     terms::{check_basics, check_span, check_used_bytes, require},
 };
 use crate::{Calendar, Happening, PackageId, Time};
@@ -40,9 +40,11 @@ impl Wallet {
         }
     }
 
-    pub fn add(&mut self, package: Package, now: Time) -> Result<(), InvalidPackage> {
+    /// Whether a package with these terms may be added.
+    pub fn admits(&self, terms: &Terms, now: Time) -> Result<(), InvalidPackage> {
+        terms.check(now)?;
         require(self.packages.len() < MOST_PACKAGES, "a card or pool has at most 5000 packages")?;
-        if let Some(earlier) = package.starts_after {
+        if let Some(earlier) = terms.starts_after {
             let earlier = self
                 .get(earlier)
                 .ok_or(InvalidPackage("starts_after must be a package of the same card or pool"))?;
@@ -51,6 +53,10 @@ impl Wallet {
                 && earlier.valid_days.or(earlier.valid_cycles).is_none();
             require(!endless, "starts_after names a cycle package that never ends")?;
         }
+        Ok(())
+    }
+
+    pub fn add(&mut self, package: Package, now: Time) {
         self.log.push(Happening::PackageCreated {
             package: package.id,
             name: package.name.clone(),
@@ -60,7 +66,6 @@ impl Wallet {
         let place = self.packages.partition_point(|other| other.id < package.id);
         self.packages.insert(place, package);
         self.advance(now);
-        Ok(())
     }
 
     pub fn edit(

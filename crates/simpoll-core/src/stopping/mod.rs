@@ -3,6 +3,7 @@
 
 mod brake;
 mod command;
+mod policy;
 mod reasons;
 mod standing;
 mod steps;
@@ -10,6 +11,7 @@ mod switch;
 
 pub use brake::Brake;
 pub use command::{Command, CommandState, Urgency};
+pub use policy::{Policies, Policy, PolicyScope};
 pub use reasons::{Hold, StopReason};
 pub use standing::{Refusal, Standing, StopMemory};
 pub use steps::{Dispatch, SendOutcome, Step};

@@ -135,7 +135,7 @@ impl Switch<'_> {
         match *self.status {
             NetworkStatus::Unknown => *self.status = NetworkStatus::Stopped,
             // The file contradicts what was read, so the carrier decides.
-            NetworkStatus::Active => self.wants_status = true,
+            NetworkStatus::Active => *self.wants_status = true,
             _ => {}
         }
         if reasons.is_empty() {

@@ -144,7 +144,8 @@ impl Switch<'_> {
             (NetworkStatus::Active, _) if before == NetworkStatus::Unknown => None,
             _ => Some(Happening::NetworkStatusChanged { from: before, to: status }),
         });
-        Some(fulfilled.map_or(Urgency::Soon, |command| command.urgency))
+        let routine = if before == status { Urgency::Bulk } else { Urgency::Soon };
+        Some(fulfilled.map_or(routine, |command| command.urgency))
     }
 
     /// Plans the next step after a read-back that did not fulfil the command, or that failed.

@@ -16,7 +16,7 @@ pub struct Switch<'a> {
     pub now: Time,
     pub log: &'a mut Vec<Happening>,
     /// Set when the stored status is in doubt and should be read soon.
-    pub wants_status: bool,
+    pub wants_status: &'a mut bool,
 }
 
 /// The settings of a card's account, with the policies that apply to the card.
@@ -61,7 +61,7 @@ impl Switch<'_> {
     /// Asks for the status of a card that should be stopped and is thought not to be live.
     pub fn doubt_status(&mut self) {
         let dormant = matches!(self.status, NetworkStatus::Stopped | NetworkStatus::Inactive);
-        self.wants_status |= dormant && !self.standing.stop_reasons.is_empty();
+        *self.wants_status |= dormant && !self.standing.stop_reasons.is_empty();
     }
 
     pub(super) fn issue(&mut self, change: Change, reason: Option<StopReason>, urgency: Urgency) {
@@ -189,8 +189,11 @@ impl Switch<'_> {
         match (self.rules.enforcement, command.state) {
             (_, CommandState::Cancelled) | (Enforcement::Observe, CommandState::Observed) => {}
             (Enforcement::Observe, _) if command.may_land() => self.withdraw(urgency),
-            (Enforcement::Observe, _) | (Enforcement::Enforce, CommandState::Observed) => {
+            (Enforcement::Observe, _) => self.issue(change, reason, urgency),
+            (Enforcement::Enforce, CommandState::Observed) => {
                 self.issue(change, reason, urgency);
+                // Another system has been acting on the card, so its stored status may be old.
+                self.command.iter_mut().for_each(|command| command.reads_next = true);
             }
             (Enforcement::Enforce, CommandState::Withdrawn) => {
                 command.state = CommandState::Sent;

@@ -71,8 +71,8 @@ impl Books {
     pub fn sell(&mut self, owner: Owner, terms: &Terms) -> Result<PackageId, InvalidPackage> {
         self.packages_sold += 1;
         let (id, now) = (PackageId(self.packages_sold), self.now);
-        terms.check(now)?;
-        self.wallet(owner).add(Package::new(id, owner, terms, now), now)?;
+        self.wallet(owner).admits(terms, now)?;
+        self.wallet(owner).add(Package::new(id, owner, terms, now), now);
         self.settle();
         Ok(id)
     }

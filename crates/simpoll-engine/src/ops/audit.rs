@@ -20,6 +20,19 @@ impl Engine {
         Ok(Page::cut(records, limit, |record| record.id))
     }
 
+    /// For an action of many transactions, before its first.
+    pub(crate) async fn audit_alone(
+        &self,
+        caller: &Caller,
+        action: &str,
+        target: impl Display,
+        detail: serde_json::Value,
+    ) -> simpoll_store::Result<()> {
+        let mut db = self.store.begin().await?;
+        self.audit(&mut db, caller, action, target, detail).await?;
+        db.commit().await
+    }
+
     /// `detail` must hold no secret.
     pub(crate) async fn audit(
         &self,

@@ -6,23 +6,14 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use simpoll_core::{
-    AccountName, Caller, Card, CardCategory, CardFilter, CardId, ConfigId, Configs, Event,
-    EventKind, Iccid, Job, Lane, RealName, Tags,
+    AccountName, Caller, Card, CardCategory, CardFilter, CardId, Iccid, Job, Lane, RealName, Tags,
 };
+use simpoll_store::FoundCards;
 use strum::VariantArray;
 use utoipa::ToSchema;
 
-use super::{check_length, given};
+use super::{BULK_STEP, CardChange, CardView, check_length, given, pools::check_pool_name};
 use crate::{Engine, Error, Page, Paging, Result, settling::Settling};
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct CardView {
-    #[serde(flatten)]
-    pub card: Card,
-    /// Null if no enabled config matches, so that the card is not polled.
-    #[schema(required)]
-    pub matched_config_id: Option<ConfigId>,
-}
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct CardDetail {
@@ -43,6 +34,8 @@ pub struct NewCard {
     pub account: Option<AccountName>,
     pub card_category: Option<CardCategory>,
     pub real_name_status: Option<RealName>,
+    /// The pool's name. A new name makes a new pool.
+    pub pool: Option<String>,
 }
 
 /// A field that is left out stays as it is. Null clears a text.
@@ -64,6 +57,9 @@ pub struct CardEdit {
     /// Holds until the carrier says otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub real_name_status: Option<RealName>,
+    /// The pool's name. A new name makes a new pool, and null takes the card out of its pool.
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub pool: Option<Option<String>>,
 }
 
 impl Engine {
@@ -73,7 +69,7 @@ impl Engine {
         let configs = self.fresh_configs(&mut db).await?;
         let found = db.find_cards(filter, &configs, after, limit as usize).await?;
         Ok(Page {
-            items: found.cards.into_iter().map(|card| CardView::new(card, &configs)).collect(),
+            items: self.card_views(&mut db, found.cards, &configs).await?,
             next_cursor: found.next.map(|id| id.to_string()),
         })
     }
@@ -96,12 +92,21 @@ impl Engine {
                 settling.send().await;
             }
         }
-        Ok(CardDetail { view: CardView::new(card, &configs), next_checks })
+        Ok(CardDetail { view: self.card_view(card).await?, next_checks })
     }
 
     pub async fn create_card(&self, caller: &Caller, new: NewCard) -> Result<CardView> {
-        let NewCard { iccid, msisdn, imsi, note, tags, account, card_category, real_name_status } =
-            new;
+        let NewCard {
+            iccid,
+            msisdn,
+            imsi,
+            note,
+            tags,
+            account,
+            card_category,
+            real_name_status,
+            pool,
+        } = new;
         let edit = CardEdit {
             msisdn: msisdn.map(Some),
             imsi: imsi.map(Some),
@@ -110,6 +115,7 @@ impl Engine {
             tags,
             card_category,
             real_name_status,
+            pool: pool.map(Some),
         };
         self.check_edit(&edit)?;
         let mut card = Card::new(iccid, self.now());
@@ -121,13 +127,18 @@ impl Engine {
             message: "a card with this ICCID exists already".into(),
         })?;
         self.audit(&mut db, caller, "card.create", &card.iccid, json!({ "after": edit })).await?;
+        let change = CardChange { edit, stopped_for: None };
+        let mut closed = self.change_cards(&mut db, caller, vec![card], &[change]).await?;
         let configs = self.fresh_configs(&mut db).await?;
         db.commit().await?;
 
         let mut settling = Settling::new(self, &configs);
+        closed.place(&mut settling);
+        let card = closed.after.remove(0);
         settling.schedule(card.id, &card.profile, &card.checks);
         settling.send().await;
-        Ok(CardView::new(card, &configs))
+        self.deliver_parked(caller, std::slice::from_ref(&card.iccid)).await?;
+        self.card_view(card).await
     }
 
     pub async fn edit_card(
@@ -139,23 +150,14 @@ impl Engine {
         self.check_edit(&edit)?;
         let mut db = self.store.begin().await?;
         let before = db.lock_card(iccid).await?.ok_or(Error::NotFound("card"))?;
-        let mut after = before.clone();
-        edit.apply(&mut after);
-        if after != before {
-            db.save_cards(&[(&before, &after)]).await?;
-            let detail = json!({ "before": edit.undoing(&before), "after": edit });
-            let event = Event::about(&after, EventKind::CardEdited, self.now(), detail.clone());
-            db.append_events(&[event.by(&caller.name)]).await?;
+        let detail = json!({ "before": edit.undoing(&before), "after": edit });
+        let change = CardChange { edit, stopped_for: None };
+        let mut closed = self.change_cards(&mut db, caller, vec![before], &[change]).await?;
+        if closed.after != closed.before {
             self.audit(&mut db, caller, "card.update", iccid, detail).await?;
         }
-        let configs = self.fresh_configs(&mut db).await?;
-        db.commit().await?;
-
-        let mut settling = Settling::new(self, &configs);
-        settling.reschedule(&before, &after, None);
-        settling.cache(after.id, &after.profile, &after.checks);
-        settling.send().await;
-        Ok(CardView::new(after, &configs))
+        self.commit_closed(db, &closed).await?;
+        self.card_view(closed.after.remove(0)).await
     }
 
     pub async fn delete_card(&self, caller: &Caller, iccid: &Iccid) -> Result<()> {
@@ -172,6 +174,13 @@ impl Engine {
         // An entry that stays expires by itself.
         let _ = self.coordinator.forget_cached(&[card.id]).await;
         Ok(())
+    }
+
+    /// The next cards for a bulk action.
+    pub(crate) async fn find_step(&self, filter: &CardFilter, after: CardId) -> Result<FoundCards> {
+        let mut db = self.store.read().await?;
+        let configs = self.fresh_configs(&mut db).await?;
+        Ok(db.find_cards(filter, &configs, after, BULK_STEP as usize).await?)
     }
 
     /// A card on an account that is not configured would never be polled.
@@ -192,17 +201,13 @@ impl Engine {
         {
             check_length(field, text.as_ref().and_then(Option::as_deref), longest)?;
         }
+        edit.pool.iter().flatten().try_for_each(|name| check_pool_name(name))?;
         edit.account.iter().try_for_each(|account| self.check_account(account))
     }
 }
 
-impl CardView {
-    pub(crate) fn new(card: Card, configs: &Configs) -> Self {
-        Self { matched_config_id: configs.matching_id(&card.profile), card }
-    }
-}
-
 impl CardEdit {
+    /// The pool is left to [`Engine::change_cards`].
     pub(crate) fn apply(&self, card: &mut Card) {
         for (text, given) in [
             (&mut card.msisdn, &self.msisdn),
@@ -222,7 +227,7 @@ impl CardEdit {
     }
 
     /// The same fields, with the values that `card` has.
-    fn undoing(&self, card: &Card) -> Self {
+    pub(super) fn undoing(&self, card: &Card) -> Self {
         Self {
             msisdn: self.msisdn.as_ref().map(|_| card.msisdn.clone()),
             imsi: self.imsi.as_ref().map(|_| card.imsi.clone()),
@@ -231,6 +236,7 @@ impl CardEdit {
             account: self.account.as_ref().map(|_| card.profile.account.clone()),
             card_category: self.card_category.map(|_| card.profile.card_category),
             real_name_status: self.real_name_status.map(|_| card.profile.real_name_status),
+            pool: None,
         }
     }
 }

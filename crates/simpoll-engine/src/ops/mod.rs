@@ -2,21 +2,46 @@
 //! of its change, and then brings the queues in line.
 
 mod audit;
+mod card_changes;
+mod card_views;
 mod cards;
+mod commands;
 mod concurrency;
 mod configs;
+mod history;
+mod orders;
+mod packages;
 mod page;
+mod policies;
+mod pools;
 mod queues;
+mod stops;
 mod tokens;
 
 pub use audit::{AuditFilter, AuditRecord};
-pub use cards::{CardDetail, CardEdit, CardView, NewCard};
+pub(crate) use card_changes::CardChange;
+pub use card_views::CardView;
+pub use cards::{CardDetail, CardEdit, NewCard};
+pub use commands::{BrakeView, CommandFilter, CommandView, Release, Released};
 pub use concurrency::Concurrency;
+pub use history::Days;
+pub use orders::{BulkOrder, BulkSale, Order, Sale};
+pub use packages::{Adjustment, PackageFilter, PackageView};
 pub use page::{Page, Paging};
+pub use policies::PolicyView;
+pub use pools::{Members, PoolFilter, PoolSettings, PoolView};
 pub use queues::{Queues, Readiness};
+pub use stops::{Exemption, Remark, Replacement, ResumeRequest, StopRequest};
 pub use tokens::{ApiToken, IssuedToken, Tokens};
 
 use crate::{Error, Result};
+
+/// The cards that one transaction of a bulk action takes.
+const BULK_STEP: u32 = 500;
+
+fn check_reason(reason: Option<&str>) -> Result<()> {
+    check_length("reason", reason, 2000)
+}
 
 /// Refuses text that is longer than anyone means it to be.
 pub(crate) fn check_length(field: &str, text: Option<&str>, longest: usize) -> Result<()> {

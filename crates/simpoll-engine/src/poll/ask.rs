@@ -9,12 +9,12 @@ use std::{
 
 use futures_util::FutureExt;
 use simpoll_carrier::{CardRef, Failure};
-use simpoll_core::Facts;
+use simpoll_core::{Fact, Facts, Job};
 use tokio::{sync::oneshot, time::sleep};
 use tracing::info;
 
-use super::{CHECK_LOG, Finished, Outcome, Poller, Task, slots::LaneSlots};
-use crate::carrier::Blame;
+use super::{CHECK_LOG, Finished, Outcome, Poller, Task, command, slots::LaneSlots};
+use crate::{Engine, carrier::Blame};
 
 /// An outcome for each task of a call, and the time to wait before they are passed on.
 type Outcomes = (Vec<Outcome>, Duration);
@@ -26,7 +26,7 @@ pub(super) async fn run_slot(poller: Arc<Poller>, slots: Arc<LaneSlots>, mut tas
         // Whatever happens in the call, even a panic, comes back as a value.
         let (outcomes, pause) = tokio::select! {
             biased;
-            asked = AssertUnwindSafe(ask(&slots, &tasks)).catch_unwind() => asked.unwrap_or_else(|_| {
+            asked = AssertUnwindSafe(ask(&poller.engine, &slots, &tasks)).catch_unwind() => asked.unwrap_or_else(|_| {
                 alike(&tasks, Duration::ZERO, || Outcome::Failed("the check panicked".into()))
             }),
             () = &mut abandoned => alike(&tasks, Duration::ZERO, || Outcome::PutOff(None)),
@@ -45,7 +45,7 @@ pub(super) async fn run_slot(poller: Arc<Poller>, slots: Arc<LaneSlots>, mut tas
     }
 }
 
-async fn ask(slots: &LaneSlots, tasks: &[Task]) -> Outcomes {
+async fn ask(engine: &Engine, slots: &LaneSlots, tasks: &[Task]) -> Outcomes {
     let job = slots.lane.job;
     for Task { card, config_id, .. } in tasks {
         info!(
@@ -57,7 +57,12 @@ async fn ask(slots: &LaneSlots, tasks: &[Task]) -> Outcomes {
             "check started"
         );
     }
-    let Some(fact) = job.fact() else {
+    if job == Job::Command
+        && let Some((outcome, pause)) = command::step(engine, slots, &tasks[0]).await
+    {
+        return (vec![outcome], pause);
+    }
+    let Some(fact) = job.fact().or((job == Job::Command).then_some(Fact::Status)) else {
         return alike(tasks, Duration::ZERO, || Outcome::Answered(Facts::default()));
     };
     let cards: Vec<CardRef<'_>> = tasks.iter().map(Task::card_ref).collect();
@@ -98,7 +103,7 @@ fn pass_on(poller: &Arc<Poller>, finished: Finished, pause: Duration) {
 }
 
 impl Task {
-    fn card_ref(&self) -> CardRef<'_> {
+    pub(super) fn card_ref(&self) -> CardRef<'_> {
         CardRef {
             iccid: &self.card.iccid,
             msisdn: self.card.msisdn.as_deref(),

@@ -1,7 +1,7 @@
 //! The way out for every task, however it ended: it is queued again, counted and logged.
 
-use simpoll_coord::Due;
-use simpoll_core::{Checks, Job, Profile};
+use simpoll_coord::{Due, Placement};
+use simpoll_core::{Card, Checks, Job, Profile, SendOutcome};
 use tracing::{error, info};
 
 use super::{
@@ -11,6 +11,9 @@ use super::{
 use crate::settling::Settling;
 
 pub(super) fn put_off(settling: &mut Settling<'_>, finished: &Finished) {
+    if let Outcome::NotDue(due) = finished.outcome {
+        return settling.requeue(&finished.lane.lane, finished.task.claim, due);
+    }
     settling.hand_back(&finished.lane.lane, finished.task.claim);
     if let Outcome::PutOff(Some(error)) = &finished.outcome {
         failed(settling, finished, error);
@@ -29,10 +32,11 @@ pub(super) fn confirmed(
 }
 
 pub(super) fn decided(settling: &mut Settling<'_>, batch: &[&Finished], decided: &Decided) {
-    for (finished, verdict) in batch.iter().zip(&decided.verdicts) {
+    let Decided { closed, verdicts } = decided;
+    for (finished, verdict) in batch.iter().zip(verdicts) {
         let (lane, claim) = (&finished.lane.lane, finished.task.claim);
-        let (before, after) = match *verdict {
-            Verdict::Applied(at) => (&decided.before[at], &decided.after[at]),
+        let at = match *verdict {
+            Verdict::Applied(at) => at,
             Verdict::AskAgain => {
                 settling.hand_back(lane, claim);
                 continue;
@@ -42,18 +46,29 @@ pub(super) fn decided(settling: &mut Settling<'_>, batch: &[&Finished], decided:
                 continue;
             }
         };
-        requeue(settling, finished, &after.profile, &after.checks);
+        let (before, after) = (&closed.before[at], &closed.after[at]);
+        match lane.job {
+            Job::Command => settling.requeue(lane, claim, closed.command_due[at]),
+            _ => requeue(settling, finished, &after.profile, &after.checks),
+        }
         settling.reschedule(before, after, Some(lane.job));
-        if let Outcome::Failed(error) = &finished.outcome {
-            failed(settling, finished, error);
-            continue;
+        match &finished.outcome {
+            Outcome::Failed(error)
+            | Outcome::Sent(_, SendOutcome::Failed(error) | SendOutcome::Declined(error)) => {
+                failed(settling, finished, error);
+                continue;
+            }
+            Outcome::Sent(_, SendOutcome::NotSent) => continue,
+            _ if lane.job == Job::CardData => plan_status_read(settling, finished, after),
+            _ => {}
         }
         succeeded(settling, finished, &before.profile, &after.profile);
         if before.profile != after.profile || lane.job == Job::RealName {
             settling.cache(after.id, &after.profile, &after.checks);
         }
     }
-    for (before, after) in decided.before.iter().zip(&decided.after) {
+    closed.place_follow_ups(settling, None);
+    for (before, after) in closed.before.iter().zip(&closed.after) {
         let (old, new) = (&before.profile, &after.profile);
         if old.real_name_status != new.real_name_status {
             info!(
@@ -76,6 +91,18 @@ pub(super) fn unwritten(
     let card = &finished.task.card;
     requeue(settling, finished, &card.profile, &card.checks);
     failed(settling, finished, &format!("the result could not be written: {error}"));
+}
+
+/// The usage check that comes last before a status read queues it. So that queue stays short, and
+/// needs no rebuilding.
+fn plan_status_read(settling: &mut Settling<'_>, finished: &Finished, card: &Card) {
+    let every = finished.lane.carrier.account.status_every;
+    let interval = settling.configs.interval(Job::CardData, &card.profile, &card.checks);
+    let (Some(every), Some(interval), now) = (every, interval, settling.now) else { return };
+    let due = card.last_status_check_at.map_or(now, |last| last + every);
+    if due <= now + interval {
+        settling.place(Job::Status, card.id, &card.profile, Placement::NoLaterThan(Due::At(due)));
+    }
 }
 
 fn requeue(settling: &mut Settling<'_>, finished: &Finished, profile: &Profile, checks: &Checks) {

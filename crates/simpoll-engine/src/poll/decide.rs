@@ -1,17 +1,18 @@
 //! The transaction in which answers meet their cards, as those are now.
 
-use serde_json::json;
-use simpoll_core::{Card, CardId, Event, EventKind, Facts, Job, RealNameOutcome, Time};
+use simpoll_core::{CardId, Facts, Job, RealNameOutcome, Time, Urgency};
 use simpoll_store::Result;
 
 use super::{Finished, Outcome};
-use crate::Engine;
+use crate::{
+    Engine,
+    books::{Books, Closed},
+};
 
 /// What a transaction committed.
 pub(super) struct Decided {
-    /// The cards that still exist, in the order of their ids.
-    pub before: Vec<Card>,
-    pub after: Vec<Card>,
+    /// Holds the cards that still exist.
+    pub closed: Closed,
     /// One for each task.
     pub verdicts: Vec<Verdict>,
 }
@@ -28,59 +29,64 @@ pub(super) enum Verdict {
 pub(super) async fn run(engine: &Engine, batch: &[&Finished]) -> Result<Decided> {
     let ids: Vec<CardId> = batch.iter().map(|finished| finished.task.card.id).collect();
     let mut db = engine.store.begin().await?;
-    let before = db.lock_cards(&ids).await?;
-    let now = engine.now();
-    let mut after = before.clone();
-    let mut events = Vec::new();
+    let cards = db.lock_cards(&ids).await?;
+    let mut books = Books::open(engine, &mut db, cards, &[]).await?;
     let mut verdicts = Vec::with_capacity(batch.len());
     for finished in batch {
-        let found = after.binary_search_by_key(&finished.task.card.id, |card| card.id).ok();
-        verdicts.push(match found {
-            Some(at) if after[at].profile.account == finished.lane.lane.account => {
-                let settled = apply(&mut after[at], finished, now, &mut events);
-                if settled { Verdict::Applied(at) } else { Verdict::AskAgain }
+        verdicts.push(match books.find(finished.task.card.id) {
+            Some(at) if books.cards[at].profile.account == finished.lane.lane.account => {
+                if apply(&mut books, at, finished) {
+                    Verdict::Applied(at)
+                } else {
+                    Verdict::AskAgain
+                }
             }
             _ => Verdict::Gone,
         });
     }
-    db.save_cards(&before.iter().zip(&after).collect::<Vec<_>>()).await?;
-    db.append_events(&events).await?;
+    let closed = books.close(&mut db).await?;
     engine.fresh_configs(&mut db).await?;
     db.commit().await?;
-    Ok(Decided { before, after, verdicts })
+    Ok(Decided { closed, verdicts })
 }
 
 /// Answers false if the carrier has to be asked again.
-fn apply(card: &mut Card, finished: &Finished, now: Time, events: &mut Vec<Event>) -> bool {
-    let job = finished.lane.lane.job;
-    let Facts { real_name, usage, status, msisdn } = match &finished.outcome {
-        Outcome::Answered(facts) => facts,
-        Outcome::Failed(error) => {
-            card.note_failure(job, error);
-            return true;
-        }
-        Outcome::PutOff(_) => return false,
-    };
-    card.note_success(job);
+fn apply(books: &mut Books<'_>, at: usize, finished: &Finished) -> bool {
+    let (job, asked_at) = (finished.lane.lane.job, finished.asked_at);
+    let mut settled = true;
+    // A command's own error is shown as the card's, whatever became of a read-back.
+    match &finished.outcome {
+        Outcome::Answered(facts) => settled = learn(books, at, job, facts, asked_at),
+        Outcome::Failed(_) if job == Job::Command => {}
+        Outcome::Failed(error) => books.cards[at].note_failure(job, error),
+        Outcome::Sent(dispatch, outcome) => books.switch(at).end_send(dispatch, outcome.clone()),
+        Outcome::PutOff(_) | Outcome::NotDue(_) => return false,
+    }
+    if job == Job::Command && !matches!(finished.outcome, Outcome::Sent(..)) {
+        books.switch(at).end_read_back(asked_at);
+    }
+    if matches!(job, Job::Command | Job::Package) {
+        books.judge(at, Urgency::Bulk);
+    }
+    settled
+}
+
+fn learn(books: &mut Books<'_>, at: usize, job: Job, facts: &Facts, asked_at: Time) -> bool {
+    let Facts { real_name, usage, status, msisdn } = facts;
+    let card = &mut books.cards[at];
+    if job != Job::Command {
+        card.note_success(job);
+    }
     card.msisdn = card.msisdn.take().or_else(|| msisdn.clone());
     if job == Job::Package {
-        card.checks.last_package_check_at = Some(now);
+        card.checks.last_package_check_at = Some(books.now);
     }
-    if usage.is_some() {
-        card.checks.last_card_data_check_at = Some(now);
+    let real_name = real_name.map(|answer| books.learn_real_name(at, answer, asked_at));
+    if let Some(reading) = *usage {
+        books.learn_usage(at, reading, asked_at);
     }
     if let Some(status) = status {
-        card.last_status_check_at = Some(now);
-        card.profile.network_status = status.network;
-        (card.carrier_status, card.data_block) =
-            (Some(status.code.clone()), status.data_block.clone());
+        books.learn_status(at, status, asked_at);
     }
-    let Some(answer) = *real_name else { return true };
-    let old_status = card.profile.real_name_status;
-    let outcome = card.learn_real_name(answer, finished.asked_at, now);
-    if outcome == RealNameOutcome::Changed {
-        let detail = json!({ "old_status": old_status, "new_status": answer });
-        events.push(Event::about(card, EventKind::RealNameChanged, now, detail));
-    }
-    outcome != RealNameOutcome::Overtaken || job != Job::RealName
+    real_name != Some(RealNameOutcome::Overtaken) || job != Job::RealName
 }

@@ -7,6 +7,7 @@
 //!    and has `conclude` queue, count and log them.
 
 mod ask;
+mod command;
 mod conclude;
 mod decide;
 mod dispatch;
@@ -20,8 +21,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use simpoll_coord::Claim;
-use simpoll_core::{CardBrief, ConfigId, Facts, Time};
+use simpoll_coord::{Claim, Due};
+use simpoll_core::{CardBrief, ConfigId, Dispatch, Facts, SendOutcome, Time};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -70,6 +71,10 @@ enum Outcome {
     Failed(String),
     /// The card keeps its place. If a call failed, that concerned the account.
     PutOff(Option<String>),
+    /// A stop, resume or activation was attempted.
+    Sent(Dispatch, SendOutcome),
+    /// The card's command has nothing to do before then, if there is one at all.
+    NotDue(Option<Due>),
 }
 
 pub(crate) async fn run(engine: Arc<Engine>, shutdown: CancellationToken) {

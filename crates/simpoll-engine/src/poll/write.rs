@@ -55,8 +55,9 @@ pub(super) async fn run(
 }
 
 async fn write(engine: Arc<Engine>, batch: Vec<Finished>) {
-    let (put_off, batch): (Vec<&Finished>, Vec<&Finished>) =
-        batch.iter().partition(|finished| matches!(finished.outcome, Outcome::PutOff(_)));
+    let (put_off, batch): (Vec<&Finished>, Vec<&Finished>) = batch
+        .iter()
+        .partition(|finished| matches!(finished.outcome, Outcome::PutOff(_) | Outcome::NotDue(_)));
     // If this fails, so will the full way for the tasks at fault, and it reports them.
     let confirmed = retrying(|| confirm(&engine, &batch)).await.unwrap_or_default();
     let mut quick = Vec::with_capacity(confirmed.len());

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use simpoll_store::Process;
+use simpoll_store::{Process, Subject};
 use tokio::{task::JoinSet, time::timeout};
 use tracing::{info, warn};
 
@@ -42,6 +42,11 @@ impl Engine {
             }
             db.commit().await?;
         }
+        // The config file may have switched an account between observing and enforcing.
+        let mut db = self.store.begin().await?;
+        db.request_reviews(&[Subject::Commands], false).await?;
+        db.commit().await?;
+        self.upkeep.review_soon();
         self.beat().await?;
         self.restore_limits().await?;
         self.heal_if_needed().await

@@ -6,8 +6,11 @@
 mod adopt;
 mod heal;
 mod heartbeat;
+mod outbox;
+mod reviews;
 mod self_check;
 mod sweep;
+mod timers;
 
 use std::{
     sync::{
@@ -18,7 +21,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use simpoll_core::Time;
+use simpoll_core::{CardId, Time};
 use tokio::{sync::Notify, task::JoinSet, time::timeout};
 use tracing::{error, warn};
 
@@ -36,6 +39,9 @@ pub(crate) struct Upkeep {
     next_self_check: Mutex<Time>,
     wake_healer: Arc<Notify>,
     wake_sweeper: Arc<Notify>,
+    wake_reviewer: Arc<Notify>,
+    reviewing: AtomicBool,
+    outbox_cursor: Mutex<(Time, CardId)>,
 }
 
 /// A step that is taken again and again.
@@ -51,12 +57,16 @@ const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 impl Engine {
     pub(crate) fn spawn_upkeep(self: &Arc<Self>) -> JoinSet<()> {
-        let Upkeep { wake_healer, wake_sweeper, .. } = &self.upkeep;
+        let Upkeep { wake_healer, wake_sweeper, wake_reviewer, .. } = &self.upkeep;
         let mut duties = JoinSet::new();
         Duty { name: "heartbeat", wake: None, step: heartbeat::step }.spawn(self, &mut duties);
         Duty { name: "healing", wake: Some(wake_healer.clone()), step: heal::step }
             .spawn(self, &mut duties);
+        Duty { name: "reviews", wake: Some(wake_reviewer.clone()), step: reviews::step }
+            .spawn(self, &mut duties);
         if self.upkeep.polls {
+            Duty { name: "timers", wake: None, step: timers::step }.spawn(self, &mut duties);
+            Duty { name: "outbox", wake: None, step: outbox::step }.spawn(self, &mut duties);
             Duty { name: "queue sweep", wake: Some(wake_sweeper.clone()), step: sweep::step }
                 .spawn(self, &mut duties);
             Duty { name: "adoption", wake: None, step: adopt::step }.spawn(self, &mut duties);
@@ -81,6 +91,9 @@ impl Upkeep {
             next_self_check: Mutex::new(started_at + self_check::EVERY),
             wake_healer: Arc::default(),
             wake_sweeper: Arc::default(),
+            wake_reviewer: Arc::default(),
+            reviewing: false.into(),
+            outbox_cursor: Mutex::default(),
         }
     }
 
@@ -108,6 +121,11 @@ impl Upkeep {
 
     pub fn heal_soon(&self) {
         self.wake_healer.notify_one();
+    }
+
+    pub fn review_soon(&self) {
+        self.reviewing.store(true, Relaxed);
+        self.wake_reviewer.notify_one();
     }
 
     pub fn sweep_soon(&self) {

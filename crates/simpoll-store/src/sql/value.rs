@@ -72,7 +72,9 @@ macro_rules! name_fields {
 macro_rules! json_fields {
     ($($type:ty),+) => {$(
         field!($type as "TEXT",
-            |own| $crate::sql::Value::Text(serde_json::json!(own).to_string().into()),
+            |own| $crate::sql::Value::Text(
+                serde_json::to_string(own).expect("stored types have only text as keys").into()
+            ),
             $crate::sql::Value::Text(json) => serde_json::from_str(&json).ok());
     )+};
 }
@@ -81,6 +83,8 @@ field!(i64 as "BIGINT", |own| Value::Integer(*own), Value::Integer(number) => So
 field!(i32 as "BIGINT", |own| Value::Integer((*own).into()),
     Value::Integer(number) => number.try_into().ok());
 field!(u32 as "BIGINT", |own| Value::Integer((*own).into()),
+    Value::Integer(number) => number.try_into().ok());
+field!(u16 as "BIGINT", |own| Value::Integer((*own).into()),
     Value::Integer(number) => number.try_into().ok());
 field!(u8 as "BIGINT", |own| Value::Integer((*own).into()),
     Value::Integer(number) => number.try_into().ok());

@@ -4,6 +4,7 @@
 mod support;
 
 mod access;
+mod billing;
 mod cards;
 mod concurrency;
 mod configs;

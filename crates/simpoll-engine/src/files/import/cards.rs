@@ -150,6 +150,7 @@ impl From<CardRow> for Wish {
             account: row.account,
             card_category: row.card_category,
             real_name_status: row.real_name_status,
+            pool: None,
         };
         Self { iccid: row.iccid, edit }
     }
