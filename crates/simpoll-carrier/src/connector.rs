@@ -13,6 +13,11 @@ use crate::{CardFailure, Failure};
 pub trait Connector: Send + Sync {
     fn traits(&self) -> &Traits;
 
+    /// Whether every read tells all the facts, whichever one was asked for.
+    fn tells_all_at_once(&self) -> bool {
+        false
+    }
+
     /// Fetches the token that other calls carry. Called only if [`Traits::signs_in`].
     async fn sign_in(&self, _call: &Call<'_>) -> Result<Token, Failure> {
         Err(CardFailure::Unsupported.into())

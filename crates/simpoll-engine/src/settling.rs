@@ -50,9 +50,10 @@ impl<'a> Settling<'a> {
         }
         let moved = before.profile.account != after.profile.account;
         for job in Job::RECURRING.into_iter().filter(|&job| Some(job) != except) {
-            let interval = |card: &Card| self.configs.interval(job, &card.profile, &card.checks);
+            let interval = |card: &Card| self.queue_interval(job, &card.profile, &card.checks);
             let rematched = moved || interval(before) != interval(after);
-            if rematched || before.checks.last(job) != after.checks.last(job) {
+            let checked = before.checks.last(job) != after.checks.last(job);
+            if rematched || checked && interval(after).is_some() {
                 self.schedule_job(job, after.id, &after.profile, &after.checks, rematched);
             }
         }
@@ -103,12 +104,14 @@ impl<'a> Settling<'a> {
         checks: &Checks,
         even_if_claimed: bool,
     ) {
-        let placement = match self.configs.window(job, profile, checks, self.now) {
-            Some(window) => {
-                Placement::Within { due: window.due, latest: window.latest, even_if_claimed }
-            }
-            None => Placement::Remove,
-        };
+        let queued = self.queue_interval(job, profile, checks);
+        let placement =
+            match queued.and_then(|_| self.configs.window(job, profile, checks, self.now)) {
+                Some(window) => {
+                    Placement::Within { due: window.due, latest: window.latest, even_if_claimed }
+                }
+                None => Placement::Remove,
+            };
         self.place(job, card, profile, placement);
     }
 }

@@ -5,6 +5,7 @@
 #[macro_use]
 mod sql;
 
+mod accounts;
 mod audit;
 mod brakes;
 mod card_search;
@@ -26,6 +27,7 @@ mod sweep;
 mod tokens;
 mod usage;
 
+pub use accounts::{AccountPause, Traffic, TrafficReport};
 pub use audit::{AuditFilter, AuditRecord};
 pub use card_search::FoundCards;
 pub use commands::CommandFilter;

@@ -6,6 +6,7 @@ use crate::{Db, Error, Result, Store};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/001_fleet.sql"),
     include_str!("../migrations/002_packages.sql"),
+    include_str!("../migrations/003_accounts.sql"),
     include_str!("../migrations/004_imports.sql"),
 ];
 

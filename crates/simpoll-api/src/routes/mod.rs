@@ -1,5 +1,6 @@
 //! The routes that need a token, one resource to a file. A handler's name is its operation id.
 
+mod accounts;
 mod audit;
 mod cards;
 mod commands;
@@ -22,6 +23,7 @@ use crate::Shared;
 
 pub(crate) fn all() -> OpenApiRouter<Shared> {
     let resources = [
+        accounts::routes(),
         audit::routes(),
         cards::routes(),
         commands::routes(),

@@ -70,6 +70,10 @@ impl Connector for ChinaUnicom {
         &self.traits
     }
 
+    fn tells_all_at_once(&self) -> bool {
+        true
+    }
+
     async fn read(
         &self,
         call: &Call<'_>,

@@ -3,7 +3,9 @@
 
 mod breaker;
 mod pacing;
+mod riding;
 mod token;
+mod traffic;
 
 use std::{
     sync::Arc,
@@ -15,10 +17,13 @@ use parking_lot::Mutex;
 use simpoll_carrier::{Account, Answers, Call, CardRef, Connector, Failure};
 use simpoll_coord::{Coordinator, Hold, SharedToken};
 use simpoll_core::{CardId, Fact, Job};
+use simpoll_store::Traffic;
 use tracing::{info, warn};
 
 pub(crate) use breaker::Blame;
 use breaker::Breaker;
+pub(crate) use traffic::RATE_SPAN;
+use traffic::TrafficLog;
 
 /// Cards whose packages are judged in one slot.
 const PACKAGE_BATCH: u32 = 20;
@@ -39,6 +44,10 @@ struct Standing {
     /// When this worker last asked for a renewal of its leases, and got it.
     renewed: Option<Instant>,
     breaker: Breaker,
+    /// Whether an operator has paused the account, and when that was read from SQL.
+    paused: bool,
+    pause_read: Option<Instant>,
+    traffic: TrafficLog,
 }
 
 impl Carrier {
@@ -72,20 +81,41 @@ impl Carrier {
         self.standing.lock().hold.clone()
     }
 
+    /// Takes in what SQL said no earlier than `asked`, unless something newer has been heard.
+    pub fn hear_of_pause(&self, paused: bool, asked: Instant) {
+        let mut standing = self.standing.lock();
+        if standing.pause_read <= Some(asked) {
+            (standing.paused, standing.pause_read) = (paused, Some(asked));
+        }
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.standing.lock().paused
+    }
+
+    pub fn traffic(&self) -> Option<Traffic> {
+        self.standing.lock().traffic.report(Instant::now())
+    }
+
     /// Asks about cards. If the carrier refuses a batch over one of them, halves are tried.
     pub async fn read(&self, fact: Fact, cards: &[CardRef<'_>]) -> Result<Answers, Failure> {
-        match self.call(&Read { fact, cards }).await {
+        let answers = match self.call(&Read { fact, cards }).await {
             Err(Failure::Batch(_)) if cards.len() > 1 => {
                 let (first, second) = cards.split_at(cards.len() / 2);
                 let mut answers = Box::pin(self.read(fact, first)).await?;
                 answers.extend(Box::pin(self.read(fact, second)).await?);
-                Ok(answers)
+                return Ok(answers);
             }
             Err(Failure::Batch(failure) | Failure::Card(failure)) => {
-                Ok(vec![Err(failure); cards.len()])
+                vec![Err(failure); cards.len()]
             }
-            outcome => outcome,
+            outcome => outcome?,
+        };
+        for failure in answers.iter().filter_map(|answer| answer.as_ref().err()) {
+            let now = self.coordinator.clock().now();
+            self.standing.lock().traffic.failure(Blame::Card, failure, now);
         }
+        Ok(answers)
     }
 
     /// Makes a request with the account's token, and once more if that has expired.
@@ -122,8 +152,11 @@ impl Carrier {
             return outcome.map_err(|failure| (failure, Blame::Card));
         };
         let verdict = {
-            let Standing { breaker, hold, .. } = &mut *self.standing.lock();
+            let Standing { breaker, hold, traffic, .. } = &mut *self.standing.lock();
             let verdict = breaker.failed(card, failure, hold.as_ref(), now);
+            if *failure != Failure::HeldBack {
+                traffic.failure(verdict.blame, failure, now);
+            }
             *hold = verdict.hold.clone().or(hold.take());
             verdict
         };

@@ -1,6 +1,7 @@
 //! What users can ask for. Each operation validates, writes its audit record in the transaction
 //! of its change, and then brings the queues in line.
 
+mod accounts;
 mod audit;
 mod card_changes;
 mod card_views;
@@ -18,6 +19,7 @@ mod queues;
 mod stops;
 mod tokens;
 
+pub use accounts::{AccountState, AccountView};
 pub use audit::{AuditFilter, AuditRecord};
 pub(crate) use card_changes::CardChange;
 pub use card_views::CardView;

@@ -52,6 +52,7 @@ pub(super) fn decided(settling: &mut Settling<'_>, batch: &[&Finished], decided:
             _ => requeue(settling, finished, &after.profile, &after.checks),
         }
         settling.reschedule(before, after, Some(lane.job));
+        settling.look_after_rider(lane.job, before, after);
         match &finished.outcome {
             Outcome::Failed(error)
             | Outcome::Sent(_, SendOutcome::Failed(error) | SendOutcome::Declined(error)) => {
@@ -107,7 +108,7 @@ fn plan_status_read(settling: &mut Settling<'_>, finished: &Finished, card: &Car
 
 fn requeue(settling: &mut Settling<'_>, finished: &Finished, profile: &Profile, checks: &Checks) {
     let lane = &finished.lane.lane;
-    let interval = settling.configs.interval(lane.job, profile, checks);
+    let interval = settling.queue_interval(lane.job, profile, checks);
     let next = interval.filter(|_| profile.account == lane.account);
     settling.requeue(
         lane,

@@ -60,7 +60,8 @@ pub(super) fn set_targets(lanes: &mut [LanePlan], outlook: &Outlook) {
         lane.account_limit =
             hold.as_ref().map(|_| 1).or(lane.slots.carrier.account.max_concurrency);
         account_limits[lane.account] = lane.account_limit;
-        paused[lane.account] = hold.is_some_and(|hold| hold.until > outlook.now);
+        paused[lane.account] =
+            lane.slots.carrier.is_paused() || hold.is_some_and(|hold| hold.until > outlook.now);
     }
     let closed =
         |lane: &LanePlan| !outlook.open || (paused[lane.account] && lane.job().calls_carrier());

@@ -84,6 +84,7 @@ impl Engine {
             db.request_sweep().await?;
         }
         self.fresh_configs(&mut db).await?;
+        self.exchange_account_news(&mut db).await?;
         db.commit().await?;
         let leader = self.live_processes().await?.into_iter().find(|process| process.polls);
         upkeep
