@@ -3,6 +3,7 @@
 mod auth;
 mod extract;
 mod health;
+mod metrics;
 mod openapi;
 mod problem;
 mod routes;
@@ -35,5 +36,9 @@ pub fn router(engine: Arc<Engine>) -> Router {
 
 /// What a process that only polls offers.
 pub fn health_router(engine: Arc<Engine>) -> Router {
-    health::routes().split_for_parts().0.with_state(engine)
+    let (guarded, _) = metrics::routes().split_for_parts();
+    guarded
+        .route_layer(middleware::from_fn_with_state(engine.clone(), auth::require_token))
+        .merge(health::routes().split_for_parts().0)
+        .with_state(engine)
 }

@@ -3,6 +3,7 @@
 mod access;
 mod account;
 mod accounting;
+mod activity;
 mod card;
 mod config;
 mod event;
@@ -11,6 +12,7 @@ mod filter;
 mod happening;
 mod iccid;
 mod ids;
+mod measures;
 mod schedule;
 mod sharing;
 mod stopping;
@@ -23,6 +25,7 @@ pub use accounting::{
     Booking, Cover, DayUsage, HistoryChange, InvalidPackage, Ledger, Meter, MeterMemory,
     OnExhausted, Owner, Package, PackageEdit, PackageState, Period, StartsOn, Terms, Wallet,
 };
+pub use activity::{Activities, Activity, Latencies, QueueLooks};
 pub use card::{Card, CardBrief, CardCategory, Checks, Profile, RealNameOutcome};
 pub use config::{Configs, PollingConfig, PollingRule};
 pub use event::{Event, EventKind};
@@ -31,6 +34,7 @@ pub use filter::CardFilter;
 pub use happening::Happening;
 pub use iccid::{Iccid, InvalidIccid};
 pub use ids::{CardId, ConfigId, PackageId, PoolId};
+pub use measures::{Latency, Measures};
 pub use schedule::Window;
 pub use sharing::{Demand, share_among_lanes, share_among_workers};
 pub use stopping::{

@@ -11,7 +11,7 @@ use simpoll_core::{AccountName, Configs, Job, Lane, Time};
 use simpoll_store::{Db, Store};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Result, carrier::Carrier, poll, upkeep::Upkeep};
+use crate::{Result, carrier::Carrier, monitor::Monitor, poll, upkeep::Upkeep};
 
 pub struct Settings {
     pub store: Store,
@@ -31,6 +31,7 @@ pub struct Engine {
     pub(crate) coordinator: Arc<dyn Coordinator>,
     pub(crate) carriers: BTreeMap<AccountName, Arc<Carrier>>,
     pub(crate) upkeep: Upkeep,
+    pub(crate) monitor: Monitor,
     pub(crate) admin_token: Option<SecretString>,
     /// With the revision that they were read at.
     configs: RwLock<(i64, Arc<Configs>)>,
@@ -50,6 +51,7 @@ impl Engine {
             carriers: accounts.into_iter().map(carrier).collect(),
             upkeep: Upkeep::new(process_name, polls, coordinator.clock().now()),
             coordinator,
+            monitor: Monitor::default(),
             admin_token,
             configs: RwLock::default(),
         });

@@ -1,7 +1,9 @@
 //! Bringing queues, counters and the cache in line with what SQL has committed.
 
-use simpoll_coord::{CachedCard, Claim, Due, Placement, Requeue, Settlement, Tally};
-use simpoll_core::{Card, CardId, Checks, Configs, Job, Lane, Profile, TaskType, Time};
+use std::time::Duration;
+
+use simpoll_coord::{CachedCard, Claim, Due, Placement, Requeue, Settlement};
+use simpoll_core::{Activity, Card, CardId, Checks, Configs, Job, Lane, Profile, Time};
 use tracing::{error, warn};
 
 use crate::Engine;
@@ -12,11 +14,18 @@ pub(crate) struct Settling<'a> {
     pub configs: &'a Configs,
     pub now: Time,
     settlement: Settlement,
+    activity: Vec<(Lane, Activity)>,
 }
 
 impl<'a> Settling<'a> {
     pub fn new(engine: &'a Engine, configs: &'a Configs) -> Self {
-        Self { engine, configs, now: engine.now(), settlement: Settlement::default() }
+        Self {
+            engine,
+            configs,
+            now: engine.now(),
+            settlement: Settlement::default(),
+            activity: Vec::new(),
+        }
     }
 
     /// Ends a claim. `None` takes the card out of the lane.
@@ -65,8 +74,16 @@ impl<'a> Settling<'a> {
         }
     }
 
-    pub fn tally(&mut self, task_type: TaskType) -> &mut Tally {
-        entry(&mut self.settlement.tallies, &task_type)
+    /// Counts a finished check.
+    pub fn count(&mut self, lane: &Lane, took: Duration, succeeded: bool) {
+        entry(&mut self.activity, lane).record(took, succeeded);
+        let tally = entry(&mut self.settlement.tallies, &lane.job.task_type());
+        if succeeded {
+            tally.successes += 1;
+            tally.duration_ms += took.as_millis() as u64;
+        } else {
+            tally.failures += 1;
+        }
     }
 
     pub fn cache(&mut self, card: CardId, profile: &Profile, checks: &Checks) {
@@ -90,6 +107,7 @@ impl<'a> Settling<'a> {
     }
 
     pub async fn try_send(self) -> simpoll_coord::Result<()> {
+        self.engine.monitor.add(&self.activity);
         if let Some(error) = self.engine.coordinator.settle(&self.settlement).await? {
             warn!(%error, "the card cache could not be written; it refills as cards are read");
         }

@@ -10,6 +10,7 @@ use simpoll_core::{
 
 use crate::{
     Db, Result,
+    card_counts::CountChanges,
     sql::{Columns, Table},
 };
 
@@ -88,6 +89,7 @@ impl Db {
             .filter_map(|row| Some(Card { id: ids.remove(&row.card.iccid)?, ..row.card }))
             .collect();
         self.index_tags(inserted.iter().map(|card| (card.id, &card.profile)).collect()).await?;
+        self.count(CountChanges::added(inserted.iter().map(|card| &card.profile))).await?;
         Ok(inserted)
     }
 
@@ -101,11 +103,13 @@ impl Db {
             }
         }
         self.index_tags(retagged).await?;
+        self.count(CountChanges::edited(pairs)).await?;
         self.update_changed(pairs).await
     }
 
     pub async fn delete_card(&mut self, card: &Card) -> Result<()> {
         self.unindex_tags(card).await?;
+        self.count(CountChanges::removed(card)).await?;
         self.forget_cards(&[card.id]).await?;
         self.execute("UPDATE pools SET members = members - 1 WHERE id = $1", &[&card.pool_id])
             .await?;
@@ -140,6 +144,7 @@ impl Db {
         let ids: Vec<CardId> = cards.iter().map(|card| card.id).collect();
         self.execute("UPDATE iot_cards SET adopted = TRUE WHERE id = ANY($1)", &[&&ids[..]])
             .await?;
+        self.count(CountChanges::added(cards.iter().map(|card| &card.profile))).await?;
         self.index_tags(cards.iter().map(|card| (card.id, &card.profile)).collect()).await
     }
 

@@ -8,6 +8,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/002_packages.sql"),
     include_str!("../migrations/003_accounts.sql"),
     include_str!("../migrations/004_imports.sql"),
+    include_str!("../migrations/006_monitoring.sql"),
 ];
 
 /// What a placeholder in a migration stands for, in PostgreSQL and in SQLite.

@@ -18,6 +18,14 @@ pub struct Sweep {
 
 record!(Sweep in "queue_sweep" { generation, after_card, last_card, ids_left });
 
+impl Sweep {
+    /// How much of the requested lap is done, in percent.
+    pub fn progress(&self) -> f64 {
+        let left = self.ids_left as f64 / self.last_card.0.max(1) as f64;
+        ((1.0 - left) * 1000.0).floor() / 10.0
+    }
+}
+
 impl Db {
     pub async fn sweep(&mut self) -> Result<Sweep> {
         self.one(&Sweep::select(""), &[]).await

@@ -23,7 +23,7 @@ pub enum ProcessRole {
     All,
     /// Only serve the API.
     Api,
-    /// Only poll, and answer health probes.
+    /// Only poll, and answer health probes and Prometheus.
     Worker,
 }
 

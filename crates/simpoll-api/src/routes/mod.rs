@@ -12,6 +12,7 @@ mod packages;
 mod policies;
 mod pools;
 mod queues;
+mod stats;
 mod stops;
 mod tokens;
 
@@ -35,11 +36,12 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         policies::routes(),
         pools::routes(),
         queues::routes(),
+        stats::routes(),
         stops::routes(),
         tokens::routes(),
     ];
     let merged = resources.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
-    OpenApiRouter::new().nest("/api/v1", merged)
+    OpenApiRouter::new().nest("/api/v1", merged).merge(crate::metrics::routes())
 }
 
 /// Why an operator is doing something. It goes on the record.

@@ -35,8 +35,7 @@ pub struct Readiness {
 
 impl Engine {
     pub async fn queues(&self) -> Result<Queues> {
-        let sweep = self.store.read().await?.sweep().await?;
-        let left = sweep.ids_left as f64 / sweep.last_card.0.max(1) as f64;
+        let fill_progress = self.store.read().await?.sweep().await?.progress();
         let lanes = self.lanes();
         let backlogs = self.coordinator.backlogs(&lanes).await?;
         let items = lanes.into_iter().zip(backlogs).map(|(lane, backlog)| Queue {
@@ -47,7 +46,7 @@ impl Engine {
             due: backlog.due,
             oldest_due_at: backlog.oldest_due,
         });
-        Ok(Queues { items: items.collect(), fill_progress: ((1.0 - left) * 1000.0).floor() / 10.0 })
+        Ok(Queues { items: items.collect(), fill_progress })
     }
 
     pub fn readiness(&self) -> Readiness {

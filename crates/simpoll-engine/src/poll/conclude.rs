@@ -120,9 +120,7 @@ fn requeue(settling: &mut Settling<'_>, finished: &Finished, profile: &Profile, 
 fn succeeded(settling: &mut Settling<'_>, finished: &Finished, before: &Profile, after: &Profile) {
     let (job, card) = (finished.lane.lane.job, &finished.task.card);
     let duration_ms = finished.took.as_millis() as u64;
-    let tally = settling.tally(job.task_type());
-    tally.successes += 1;
-    tally.duration_ms += duration_ms;
+    settling.count(&finished.lane.lane, finished.took, true);
     let status =
         |profile: &Profile| (job == Job::RealName).then(|| i64::from(profile.real_name_status));
     info!(
@@ -139,6 +137,6 @@ fn succeeded(settling: &mut Settling<'_>, finished: &Finished, before: &Profile,
 
 fn failed(settling: &mut Settling<'_>, finished: &Finished, error: &str) {
     let (task_type, card) = (finished.lane.lane.job.task_type(), &finished.task.card);
-    settling.tally(task_type).failures += 1;
+    settling.count(&finished.lane.lane, finished.took, false);
     error!(%task_type, card_id = card.id.0, iccid = card.iccid.as_str(), error, "check failed");
 }

@@ -54,6 +54,9 @@ impl Engine {
 
     pub(crate) async fn leave(&self, mut duties: JoinSet<()>) {
         duties.shutdown().await;
+        if let Err(error) = self.record_last_activity().await {
+            warn!(%error, "the last checks are missing from the statistics");
+        }
         let goodbye = async {
             let mut db = self.store.begin().await?;
             db.remove_process(&self.upkeep.process_name).await?;

@@ -25,7 +25,7 @@ use simpoll_core::{CardId, Time};
 use tokio::{sync::Notify, task::JoinSet, time::timeout};
 use tracing::{error, warn};
 
-use crate::{Engine, Result};
+use crate::{Engine, Result, monitor};
 
 pub(crate) struct Upkeep {
     pub process_name: String,
@@ -68,6 +68,10 @@ impl Engine {
             Duty { name: "timers", wake: None, step: timers::step }.spawn(self, &mut duties);
             Duty { name: "outbox", wake: None, step: outbox::step }.spawn(self, &mut duties);
             Duty { name: "queue sweep", wake: Some(wake_sweeper.clone()), step: sweep::step }
+                .spawn(self, &mut duties);
+            Duty { name: "statistics", wake: None, step: monitor::record::step }
+                .spawn(self, &mut duties);
+            Duty { name: "census", wake: None, step: monitor::census::step }
                 .spawn(self, &mut duties);
             Duty { name: "adoption", wake: None, step: adopt::step }.spawn(self, &mut duties);
             Duty { name: "self-check", wake: None, step: self_check::step }

@@ -12,4 +12,5 @@ mod configs;
 mod imports;
 mod limits;
 mod realname;
+mod stats;
 mod workers;
