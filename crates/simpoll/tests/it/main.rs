@@ -11,6 +11,7 @@ mod concurrency;
 mod configs;
 mod imports;
 mod limits;
+mod metrics;
 mod realname;
 mod stats;
 mod workers;
