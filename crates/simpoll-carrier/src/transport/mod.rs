@@ -9,8 +9,8 @@ use std::{borrow::Cow, time::Duration};
 
 use bytes::Bytes;
 use http::{
-    HeaderMap, HeaderValue, Method,
-    header::{CONTENT_LENGTH, CONTENT_TYPE, IntoHeaderName, USER_AGENT},
+    HeaderMap, HeaderValue, Method, Uri,
+    header::{CONTENT_LENGTH, CONTENT_TYPE, HOST, IntoHeaderName, USER_AGENT},
 };
 use http_body_util::Full;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -24,6 +24,9 @@ pub use record::{Exchange, record};
 
 pub(crate) struct Transport {
     base_url: BaseUrl,
+    /// Where the path starts in a URL.
+    origin_length: usize,
+    host: HeaderValue,
     client: Client,
     timeout: Duration,
     redactor: Redactor,
@@ -44,8 +47,12 @@ pub(crate) struct Request<'a> {
 
 impl Transport {
     pub fn new(base_url: BaseUrl, timeout: Duration, redactor: Redactor) -> Self {
-        let client = Client::new(base_url.0.starts_with("https:"));
-        Self { base_url, client, timeout, redactor }
+        let server: Uri = base_url.0.parse().expect("a base URL is checked when it is made");
+        let host = server.authority().map_or("", |authority| authority.as_str());
+        let origin_length =
+            server.scheme_str().unwrap_or_default().len() + "://".len() + host.len();
+        let host = HeaderValue::from_str(host).expect("an authority is plain ASCII");
+        Self { base_url, origin_length, host, client: Client::new(server), timeout, redactor }
     }
 
     /// `path` is joined as it is, so whatever comes from outside goes through [`escape`] first.
@@ -101,19 +108,21 @@ impl<'a> Request<'a> {
             self.headers.insert(CONTENT_LENGTH, self.body.len().into());
         }
         let recording = record::begin(&self);
-        let Self { transport, method, url, headers, body, mask } = self;
+        let Self { transport, method, url, mut headers, body, mask } = self;
+        headers.entry(HOST).or_insert_with(|| transport.host.clone());
+        let path = Bytes::from(url).slice(transport.origin_length..);
         let mut request = http::Request::new(Full::new(body));
         *request.method_mut() = method;
         *request.headers_mut() = headers;
-        *request.uri_mut() = url.try_into().map_err(|_| CardFailure::Refused {
+        *request.uri_mut() = Uri::from_maybe_shared(path).map_err(|_| CardFailure::Refused {
             code: "bad_request".to_owned(),
             message: "the card's number is too long for an address".to_owned(),
         })?;
 
         // Nothing slow may come between the pacer's word and the request.
-        let connection = transport.client.ready().await?;
+        transport.client.prepare().await?;
         call.pacer.admit().await?;
-        let answer = tokio::time::timeout(transport.timeout, connection.exchange(request))
+        let answer = tokio::time::timeout(transport.timeout, transport.client.exchange(request))
             .await
             .unwrap_or(Err(Failure::Timeout(transport.timeout)))
             .map(|response| Answer::new(response, call.now, mask));

@@ -163,7 +163,7 @@ impl Carrier {
         if let Some(hold) = &verdict.hold {
             let Hold { cause, until, message, .. } = hold;
             warn!(account = %self.account.name, ?cause, %until, error = message, "account on hold");
-            self.share_hold(Some(hold)).await;
+            Box::pin(self.share_hold(Some(hold))).await;
         } else if matches!(failure, Failure::Card(_) | Failure::Batch(_)) {
             self.answered(card, started).await;
         }
@@ -185,7 +185,7 @@ impl Carrier {
         };
         if lifted {
             info!(account = %self.account.name, "account is answering again");
-            self.share_hold(None).await;
+            Box::pin(self.share_hold(None)).await;
         }
     }
 

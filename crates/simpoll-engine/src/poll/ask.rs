@@ -58,7 +58,7 @@ async fn ask(engine: &Engine, slots: &LaneSlots, tasks: &[Task]) -> Outcomes {
         );
     }
     if job == Job::Command
-        && let Some((outcome, pause)) = command::step(engine, slots, &tasks[0]).await
+        && let Some((outcome, pause)) = Box::pin(command::step(engine, slots, &tasks[0])).await
     {
         return (vec![outcome], pause);
     }

@@ -12,7 +12,7 @@ use super::slots::LaneSlots;
 
 /// A lane that has to queue keeps this much work on hand, so that no slot waits for a round trip.
 const SPARE_TIME: Duration = Duration::from_millis(200);
-const MOST_SPARE_CARDS: f64 = 2000.0;
+const MOST_SPARE_CARDS: f64 = 4000.0;
 
 /// A claim outlasts its call by this, which leaves time to wait for a slot and to be written.
 const CLAIM_MARGIN: Duration = Duration::from_secs(12);

@@ -1,7 +1,7 @@
 -- What follows from finished calls, and the card cache.
 
 local CARD_PREFIX = prefix .. 'card:'
-local CACHE_SECONDS = '120'
+local CACHE_SECONDS = '60'
 
 -- Answers with the last failure, if any. One spoilt key does not keep the others from the cache.
 function operations.cache(cached)
