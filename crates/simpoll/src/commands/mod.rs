@@ -1,5 +1,6 @@
 //! The command line, one command to a file.
 
+mod demo;
 mod doctor;
 mod import;
 mod init;
@@ -28,6 +29,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Try simpoll on a simulated carrier and a sample fleet; no real data is touched
+    Demo(demo::Demo),
     /// Write a commented config file
     Init(init::Init),
     /// Run the service
@@ -56,6 +59,7 @@ struct ConfigFile {
 impl Cli {
     pub async fn run(self) -> Result<()> {
         match self.command {
+            Command::Demo(command) => command.run().await,
             Command::Init(command) => command.run(),
             Command::Serve(command) => command.run().await,
             Command::Doctor(command) => command.run().await,

@@ -7,6 +7,7 @@ mod access;
 mod accounts;
 mod billing;
 mod cards;
+mod command_line;
 mod concurrency;
 mod configs;
 mod imports;
