@@ -155,7 +155,7 @@ impl Checks {
             Job::RealName => self.last_realname_check_at,
             Job::CardData => self.last_card_data_check_at,
             Job::Package => self.last_package_check_at,
-            Job::Command | Job::Status => None,
+            Job::Command | Job::Status | Job::Statement => None,
         }
     }
 }

@@ -23,7 +23,8 @@ pub use access::{Caller, Role};
 pub use account::{AccountName, Calendar, Enforcement, InvalidAccountName};
 pub use accounting::{
     Booking, Cover, DayUsage, HistoryChange, InvalidPackage, Ledger, Meter, MeterMemory,
-    OnExhausted, Owner, Package, PackageEdit, PackageState, Period, StartsOn, Terms, Wallet,
+    OnExhausted, Owner, Package, PackageEdit, PackageState, Period, StartsOn, Statement, Terms,
+    Wallet,
 };
 pub use activity::{Activities, Activity, Latencies, QueueLooks};
 pub use card::{Card, CardBrief, CardCategory, Checks, Profile, RealNameOutcome};

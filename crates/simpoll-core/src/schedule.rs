@@ -21,7 +21,7 @@ impl Configs {
             Job::RealName => (rule.real_name_check_enabled, rule.real_name_check_interval),
             Job::CardData => (rule.card_data_check_enabled, rule.card_data_check_interval),
             Job::Package => (rule.package_check_enabled, rule.package_check_interval),
-            Job::Command | Job::Status => return None,
+            Job::Command | Job::Status | Job::Statement => return None,
         };
         seconds.filter(|_| enabled).map(|seconds| TimeDelta::seconds(seconds.into()))
     }

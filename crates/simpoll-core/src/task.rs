@@ -64,6 +64,8 @@ pub enum Job {
     Command,
     /// Reads the network status, to find changes made at the carrier.
     Status,
+    /// Reads a cycle's usage by name: the daily sweep, and the close of the last cycle.
+    Statement,
 }
 
 /// One job's work for one account. Lanes share their task type's slots fairly.
@@ -92,7 +94,7 @@ impl Job {
     pub fn task_type(self) -> TaskType {
         match self {
             Self::RealName => TaskType::RealName,
-            Self::CardData => TaskType::CardData,
+            Self::CardData | Self::Statement => TaskType::CardData,
             Self::Package => TaskType::Package,
             Self::Command | Self::Status => TaskType::StopRestart,
         }
@@ -102,7 +104,7 @@ impl Job {
     pub fn fact(self) -> Option<Fact> {
         match self {
             Self::RealName => Some(Fact::RealName),
-            Self::CardData => Some(Fact::Usage),
+            Self::CardData | Self::Statement => Some(Fact::Usage),
             Self::Status => Some(Fact::Status),
             Self::Package | Self::Command => None,
         }

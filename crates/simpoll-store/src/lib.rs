@@ -24,6 +24,7 @@ mod pools;
 mod processes;
 mod repeats;
 mod reviews;
+mod statements;
 mod stats_history;
 mod sweep;
 mod tokens;

@@ -32,11 +32,11 @@ impl Db {
     }
 
     pub async fn request_sweep(&mut self) -> Result<()> {
-        let last: Option<CardId> = self.one("SELECT max(id) FROM iot_cards", &[]).await?;
+        let last = self.last_card_id().await?;
         let sql = "UPDATE queue_sweep SET generation = generation + 1, last_card = $1,
             after_card = CASE WHEN ids_left > 0 AND after_card < $1 THEN after_card ELSE 0 END,
             ids_left = $1";
-        self.execute(sql, &[&last.unwrap_or_default()]).await.map(drop)
+        self.execute(sql, &[&last]).await.map(drop)
     }
 
     /// Does nothing if a request, or another worker, has moved the sweep since `from` was read.

@@ -10,7 +10,7 @@ use super::charges::Charges;
 use crate::{Calendar, Reading, Time};
 
 /// A pebibyte. No card moves that much in a cycle, and sums of such figures cannot overflow.
-const LARGEST_READING: i64 = 1 << 50;
+pub(super) const LARGEST_READING: i64 = 1 << 50;
 
 /// A card's usage as booked. It lives on the card's row, so that a reading writes no other.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
@@ -42,7 +42,10 @@ pub struct MeterMemory {
     #[serde(skip_serializing_if = "crate::is_default")]
     pub(super) joined_pool_at: Option<Time>,
     #[serde(skip_serializing_if = "crate::is_default")]
-    last_cycle_total: Option<i64>,
+    pub(super) last_cycle_total: Option<i64>,
+    /// Whether a statement has completed that cycle's history, or must not.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub(super) last_cycle_closed: bool,
     /// A reading below the booked total, waiting for a later one to confirm it.
     #[serde(skip_serializing_if = "crate::is_default")]
     doubted: Option<(i64, Time)>,
@@ -224,12 +227,13 @@ impl Meter {
 
     fn start_cycle(&mut self, cycle: Option<NaiveDate>, last_cycle_total: Option<i64>) {
         self.usage_cycle = cycle;
-        self.cycle_used_bytes = 0;
+        let booked = mem::take(&mut self.cycle_used_bytes);
         self.meter_memory = MeterMemory {
             unpackaged_before: self.unpackaged_bytes(),
             joined_pool_at: self.meter_memory.joined_pool_at,
             needs_baseline: self.meter_memory.needs_baseline,
             last_cycle_total,
+            last_cycle_closed: last_cycle_total.is_some_and(|total| total != booked),
             ..MeterMemory::default()
         };
     }

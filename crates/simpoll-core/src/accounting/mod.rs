@@ -7,11 +7,13 @@ mod cycle;
 mod ledger;
 mod meter;
 mod package;
+mod statement;
 mod terms;
 mod wallet;
 
 pub use ledger::{Booking, Cover, Ledger};
 pub use meter::{DayUsage, HistoryChange, Meter, MeterMemory};
 pub use package::{Package, PackageState};
+pub use statement::Statement;
 pub use terms::{InvalidPackage, OnExhausted, Owner, PackageEdit, Period, StartsOn, Terms};
 pub use wallet::Wallet;

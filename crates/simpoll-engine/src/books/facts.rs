@@ -19,6 +19,15 @@ impl Books<'_> {
         }
     }
 
+    /// A statement ends in the past, so it does not count as the card's usage check.
+    pub fn learn_statement(&mut self, at: usize, reading: Reading, asked_at: Time) {
+        let mut ledger = self.ledger(at);
+        let closing = ledger.meter.close_last_cycle(reading, &ledger.own.calendar);
+        let changes = closing.into_iter().chain(ledger.read(reading, asked_at).history);
+        self.history.extend(changes.map(|change| (self.cards[at].id, change)));
+        self.judge(at, Urgency::Bulk);
+    }
+
     pub fn learn_status(&mut self, at: usize, status: &CarrierStatus, asked_at: Time) {
         let Some(urgency) = self.switch(at).read_status(status.network, asked_at) else { return };
         let card = &mut self.cards[at];

@@ -32,6 +32,8 @@ pub(super) struct Verdict {
 #[derive(Default)]
 pub(super) struct Breaker {
     pub open_calls: u32,
+    /// The latest failure that may have been the account's.
+    pub last_failure: Option<Time>,
     last_answer: Option<Time>,
     /// The failures since then: their number, the first card, and whether there was another.
     run: u32,
@@ -100,7 +102,7 @@ impl Breaker {
     /// Adds a failure to the run. Answers with the card's strikes, or 0 if the account has not
     /// answered since the card last failed.
     fn suspect(&mut self, card: CardId, now: Time) -> u32 {
-        self.run += 1;
+        (self.last_failure, self.run) = (Some(now), self.run + 1);
         self.run_has_several_cards |= *self.first_of_run.get_or_insert(card) != card;
         if self.suspects.len() >= MOST_SUSPECTS {
             self.suspects.clear();

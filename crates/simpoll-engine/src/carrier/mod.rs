@@ -3,9 +3,12 @@
 
 mod breaker;
 mod pacing;
+mod reading;
 mod riding;
+pub(crate) mod statements;
 mod token;
 mod traffic;
+pub(crate) mod triage;
 
 use std::{
     sync::Arc,
@@ -14,9 +17,9 @@ use std::{
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use simpoll_carrier::{Account, Answers, Call, CardRef, Connector, Failure};
+use simpoll_carrier::{Account, Call, Connector, Failure};
 use simpoll_coord::{Coordinator, Hold, SharedToken};
-use simpoll_core::{CardId, Fact, Job};
+use simpoll_core::{CardId, Job};
 use simpoll_store::Traffic;
 use tracing::{info, warn};
 
@@ -48,6 +51,7 @@ struct Standing {
     paused: bool,
     pause_read: Option<Instant>,
     traffic: TrafficLog,
+    walk: Option<statements::Walk>,
 }
 
 impl Carrier {
@@ -59,6 +63,7 @@ impl Carrier {
     pub fn batch_size(&self, job: Job) -> Option<u32> {
         let traits = self.account.connector.traits();
         match (job, job.fact()) {
+            (Job::Statement, _) => Some(self.account.connector.statements()?.batch_size),
             (_, Some(fact)) => traits.batch_size(fact),
             (Job::Package, _) => Some(PACKAGE_BATCH),
             _ => Some(1),
@@ -97,25 +102,9 @@ impl Carrier {
         self.standing.lock().traffic.report(Instant::now())
     }
 
-    /// Asks about cards. If the carrier refuses a batch over one of them, halves are tried.
-    pub async fn read(&self, fact: Fact, cards: &[CardRef<'_>]) -> Result<Answers, Failure> {
-        let answers = match self.call(&Read { fact, cards }).await {
-            Err(Failure::Batch(_)) if cards.len() > 1 => {
-                let (first, second) = cards.split_at(cards.len() / 2);
-                let mut answers = Box::pin(self.read(fact, first)).await?;
-                answers.extend(Box::pin(self.read(fact, second)).await?);
-                return Ok(answers);
-            }
-            Err(Failure::Batch(failure) | Failure::Card(failure)) => {
-                vec![Err(failure); cards.len()]
-            }
-            outcome => outcome?,
-        };
-        for failure in answers.iter().filter_map(|answer| answer.as_ref().err()) {
-            let now = self.coordinator.clock().now();
-            self.standing.lock().traffic.failure(Blame::Card, failure, now);
-        }
-        Ok(answers)
+    /// Whether all cards get a statement every day, whatever becomes of their live checks.
+    fn sweeps_daily(&self) -> bool {
+        self.account.connector.statements().is_some_and(|statements| statements.daily)
     }
 
     /// Makes a request with the account's token, and once more if that has expired.
@@ -205,23 +194,6 @@ pub(crate) trait Request: Sync {
         connector: &'a dyn Connector,
         call: &'a Call<'a>,
     ) -> BoxFuture<'a, Result<Self::Answer, Failure>>;
-}
-
-struct Read<'a> {
-    fact: Fact,
-    cards: &'a [CardRef<'a>],
-}
-
-impl Request for Read<'_> {
-    type Answer = Answers;
-
-    fn send<'a>(
-        &'a self,
-        connector: &'a dyn Connector,
-        call: &'a Call<'a>,
-    ) -> BoxFuture<'a, Result<Answers, Failure>> {
-        connector.read(call, self.fact, self.cards)
-    }
 }
 
 /// Counts a call as open until it ends, however it does.

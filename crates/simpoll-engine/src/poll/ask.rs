@@ -9,7 +9,7 @@ use std::{
 
 use futures_util::FutureExt;
 use simpoll_carrier::{CardRef, Failure};
-use simpoll_core::{Fact, Facts, Job};
+use simpoll_core::{Facts, Job};
 use tokio::{sync::oneshot, time::sleep};
 use tracing::info;
 
@@ -62,11 +62,11 @@ async fn ask(engine: &Engine, slots: &LaneSlots, tasks: &[Task]) -> Outcomes {
     {
         return (vec![outcome], pause);
     }
-    let Some(fact) = job.fact().or((job == Job::Command).then_some(Fact::Status)) else {
+    if !job.calls_carrier() {
         return alike(tasks, Duration::ZERO, || Outcome::Answered(Facts::default()));
-    };
+    }
     let cards: Vec<CardRef<'_>> = tasks.iter().map(Task::card_ref).collect();
-    match slots.carrier.watch(tasks[0].card.id, slots.carrier.read(fact, &cards)).await {
+    match slots.carrier.watch(tasks[0].card.id, slots.carrier.read(job, &cards)).await {
         Ok(answers) => {
             let failed =
                 |failure: simpoll_carrier::CardFailure| Outcome::Failed(failure.to_string());

@@ -57,7 +57,7 @@ fn apply(books: &mut Books<'_>, at: usize, finished: &Finished) -> bool {
     // A command's own error is shown as the card's, whatever became of a read-back.
     match &finished.outcome {
         Outcome::Answered(facts) => settled = learn(books, at, job, facts, asked_at),
-        Outcome::Failed(_) if job == Job::Command => {}
+        Outcome::Failed(_) if matches!(job, Job::Command | Job::Statement) => {}
         Outcome::Failed(error) => books.cards[at].note_failure(job, error),
         Outcome::Sent(dispatch, outcome) => books.switch(at).end_send(dispatch, outcome.clone()),
         Outcome::PutOff(_) | Outcome::NotDue(_) => return false,
@@ -82,8 +82,10 @@ fn learn(books: &mut Books<'_>, at: usize, job: Job, facts: &Facts, asked_at: Ti
         card.checks.last_package_check_at = Some(books.now);
     }
     let real_name = real_name.map(|answer| books.learn_real_name(at, answer, asked_at));
-    if let Some(reading) = *usage {
-        books.learn_usage(at, reading, asked_at);
+    match *usage {
+        Some(reading) if job == Job::Statement => books.learn_statement(at, reading, asked_at),
+        Some(reading) => books.learn_usage(at, reading, asked_at),
+        None => {}
     }
     if let Some(status) = status {
         books.learn_status(at, status, asked_at);

@@ -68,7 +68,7 @@ fn belongs(card: &CardBrief, lane: &Lane, claim: &Claim, configs: &Configs) -> b
     let requested = matches!(claim.was_due, Due::Urgent(_));
     card.profile.account == lane.account
         && match lane.job {
-            Job::Command | Job::Status => true,
+            Job::Command | Job::Status | Job::Statement => true,
             job => requested || configs.interval(job, &card.profile, &card.checks).is_some(),
         }
 }

@@ -21,11 +21,15 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use simpoll_core::{CardId, Time};
+use simpoll_core::{CardId, Job, Time};
 use tokio::{sync::Notify, task::JoinSet, time::timeout};
 use tracing::{error, warn};
 
-use crate::{Engine, Result, monitor};
+use crate::{
+    Engine, Result,
+    carrier::{statements, triage},
+    monitor,
+};
 
 pub(crate) struct Upkeep {
     pub process_name: String,
@@ -76,6 +80,11 @@ impl Engine {
             Duty { name: "adoption", wake: None, step: adopt::step }.spawn(self, &mut duties);
             Duty { name: "self-check", wake: None, step: self_check::step }
                 .spawn(self, &mut duties);
+        }
+        if self.upkeep.polls && self.lanes().iter().any(|lane| lane.job == Job::Statement) {
+            Duty { name: "statements", wake: None, step: statements::step }
+                .spawn(self, &mut duties);
+            Duty { name: "triage", wake: None, step: triage::step }.spawn(self, &mut duties);
         }
         duties
     }

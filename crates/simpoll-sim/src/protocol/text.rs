@@ -25,9 +25,9 @@ pub fn is_digits(text: &str, count: usize) -> bool {
     text.len() == count && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Judged by the real clock, because clients do not follow when the carrier's is advanced.
-pub fn is_recent(utc: NaiveDateTime) -> bool {
-    (Utc::now() - utc.and_utc()).abs() <= CLOCK_SKEW
+/// When the carrier's clock is advanced, a client's may follow or stay with the real one.
+pub fn is_recent(utc: NaiveDateTime, carrier_now: Time) -> bool {
+    (Utc::now() - CLOCK_SKEW..=carrier_now + CLOCK_SKEW).contains(&utc.and_utc())
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ pub(super) struct Aliyun {
 
 impl Dialect for Aliyun {
     fn authenticate(&self, request: &Request, carrier: &Carrier) -> Result<(), Reply> {
-        signature::check(request, carrier.settings(), &mut self.nonces.lock())
+        signature::check(request, carrier.settings(), carrier.now(), &mut self.nonces.lock())
     }
 
     fn understand(&self, request: &Request, carrier: &Carrier) -> Result<Call, Reply> {

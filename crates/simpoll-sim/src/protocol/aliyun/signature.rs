@@ -31,6 +31,7 @@ pub(super) struct Nonces {
 pub(super) fn check(
     request: &Request,
     settings: &Settings,
+    now: Time,
     nonces: &mut Nonces,
 ) -> Result<(), Reply> {
     let params = request.params();
@@ -45,7 +46,7 @@ pub(super) fn check(
     }
     let timestamp = NaiveDateTime::parse_from_str(param("Timestamp"), "%Y-%m-%dT%H:%M:%SZ")
         .map_err(|_| error(400, "IllegalTimestamp", "The timestamp has the wrong form."))?;
-    if !is_recent(timestamp) {
+    if !is_recent(timestamp, now) {
         return Err(error(400, "InvalidTimeStamp.Expired", "The timestamp is out of date."));
     }
     if param("Signature") != sign(&string_to_sign(request.method(), &params), &settings.secret) {

@@ -26,7 +26,7 @@ pub(super) struct ChinaTelecom;
 
 impl Dialect for ChinaTelecom {
     fn authenticate(&self, request: &Request, carrier: &Carrier) -> Result<(), Reply> {
-        signature::check(request, carrier.settings())
+        signature::check(request, carrier.settings(), carrier.now())
     }
 
     fn understand(&self, request: &Request, carrier: &Carrier) -> Result<Call, Reply> {

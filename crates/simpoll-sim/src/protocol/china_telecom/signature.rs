@@ -2,6 +2,7 @@
 
 use chrono::NaiveDateTime;
 use md5::{Digest, Md5};
+use simpoll_core::Time;
 
 use super::{bad_parameter, bad_signature, json_error};
 use crate::{
@@ -10,12 +11,14 @@ use crate::{
     reply::Reply,
 };
 
-pub(super) fn check(request: &Request, settings: &Settings) -> Result<(), Reply> {
+pub(super) fn check(request: &Request, settings: &Settings, now: Time) -> Result<(), Reply> {
     if request.header("appkey") != Some(&settings.key) {
         return Err(json_error(401, "99401", "AppKey不存在"));
     }
     let timestamp = request.header("timestamp").unwrap_or_default();
-    if !NaiveDateTime::parse_from_str(timestamp, "%Y%m%d%H%M%S").is_ok_and(is_recent) {
+    if !NaiveDateTime::parse_from_str(timestamp, "%Y%m%d%H%M%S")
+        .is_ok_and(|time| is_recent(time, now))
+    {
         return Err(bad_parameter("Timestamp"));
     }
     let expected = sign(&request.params(), &request.body, &settings.secret, timestamp);

@@ -74,3 +74,26 @@ async fn a_china_telecom_number_is_looked_up_once_and_kept(on: Deployment) {
     assert_eq!(app.api.card(1).await["msisdn"], telecom.card(iccid(1)).msisdn());
     assert_eq!(telecom.record().calls_of(Kind::Other), 1);
 }
+
+on_both!(a_card_that_draws_a_503_for_its_whole_batch_does_not_hold_the_account_down);
+async fn a_card_that_draws_a_503_for_its_whole_batch_does_not_hold_the_account_down(
+    on: Deployment,
+) {
+    let app = App::start_in(Installation::new(on).await.with_config("batch_size = 50")).await;
+    app.api.only_check(&[("real_name", 3600)]).await;
+    app.carrier.card(iccid(17)).set_fault(Fault::Unavailable);
+    import(&app.api, "default", 0..40).await;
+    wait_for_count(&app, "last_realname_check_at IS NOT NULL AND last_error IS NULL", 39).await;
+    wait_for_state(&app.api, "default", "ok").await;
+}
+
+on_both!(no_card_of_a_batch_is_blamed_while_the_account_is_down);
+async fn no_card_of_a_batch_is_blamed_while_the_account_is_down(on: Deployment) {
+    let app = App::start_in(Installation::new(on).await.with_config("batch_size = 50")).await;
+    app.api.only_check(&[("real_name", 3600)]).await;
+    app.carrier.set_fault(Fault::Unavailable);
+    import(&app.api, "default", 0..200).await;
+    wait_for_state(&app.api, "default", "down").await;
+    more_calls(&app.carrier, 3).await;
+    wait_for_count(&app, "last_error IS NULL", 200).await;
+}

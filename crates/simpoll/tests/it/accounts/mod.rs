@@ -5,6 +5,7 @@ mod doctor;
 mod limits;
 mod operating;
 mod secrets;
+mod statements;
 
 use std::ops::Range;
 
