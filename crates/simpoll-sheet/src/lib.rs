@@ -22,6 +22,7 @@ pub use cell::Cell;
 pub use column::Column;
 pub use error::{FileError, Rejection};
 pub use row::{KeptRow, Row};
+pub use source::read_text;
 pub use table::{Summary, read};
 pub use value::{Moment, Size};
 pub use write::{Format, Value, Writer};

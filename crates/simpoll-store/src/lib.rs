@@ -45,7 +45,7 @@ pub use pools::Pool;
 pub use processes::Process;
 pub use repeats::{FirstSeen, Repeats};
 pub use reviews::{Review, Subject};
-pub use sql::{Db, Store};
+pub use sql::{Db, Store, back_up_sqlite};
 pub use stats_history::HistoryStep;
 pub use sweep::Sweep;
 pub use tokens::ApiToken;

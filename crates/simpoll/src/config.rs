@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
@@ -50,7 +49,7 @@ impl Config {
         let file = file.or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists()));
         let mut figment = Figment::new();
         if let Some(file) = file {
-            let text = fs::read_to_string(file).with_context(|| {
+            let text = simpoll_sheet::read_text(file).with_context(|| {
                 format!("cannot read {}; `simpoll init` writes a config file", file.display())
             })?;
             figment = figment.merge(Toml::string(&text));

@@ -4,6 +4,8 @@ mod client;
 mod commands;
 mod config;
 mod logging;
+mod output;
+mod progress;
 mod resources;
 mod service;
 

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use simpoll_coord::{Clock, Coordinator, MemoryCoordinator, RedisCoordinator, RedisSettings};
 use simpoll_store::Store;
@@ -15,15 +15,25 @@ use tokio::net::TcpListener;
 
 use crate::Config;
 
+const SQLITE_FILE: &str = "simpoll.db";
+
 impl Config {
     pub(crate) async fn open_store(&self) -> Result<Store> {
         let Some(url) = &self.database_url else {
-            let file = self.data_file("simpoll.db")?;
+            let file = self.data_file(SQLITE_FILE)?;
             let store = Store::sqlite(&file).await;
             return store.with_context(|| format!("cannot open {}", file.display()));
         };
         let store = Store::postgres(url.expose_secret(), self.database_schema.as_deref()).await;
         store.map_err(|error| anyhow!("cannot use PostgreSQL: {error}. Check `database_url`"))
+    }
+
+    /// The file of an embedded installation that exists.
+    pub(crate) fn embedded_database(&self) -> Result<PathBuf> {
+        ensure!(!self.is_cluster(), "this installation is in PostgreSQL; copy it with pg_dump");
+        let file = self.data_dir.join(SQLITE_FILE);
+        ensure!(file.exists(), "there is no database at {}; check --config", file.display());
+        Ok(file)
     }
 
     pub(crate) async fn open_coordinator(&self, worker: &str) -> Result<Arc<dyn Coordinator>> {

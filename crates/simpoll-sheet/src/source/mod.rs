@@ -1,6 +1,7 @@
 //! Turns a file of any supported format into records, knowing nothing of headers.
 
 mod delimited;
+mod encoding;
 mod lines;
 mod record;
 mod workbook;
@@ -11,6 +12,7 @@ use std::{
     path::Path,
 };
 
+pub use encoding::read_text;
 pub use record::{Kind, Record};
 
 use crate::FileError;

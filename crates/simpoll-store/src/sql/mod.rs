@@ -10,11 +10,13 @@ mod record;
 mod value;
 
 mod bulk;
+mod copy;
 mod postgres;
 mod sqlite;
 
 use std::path::Path;
 
+pub use copy::back_up_sqlite;
 pub(crate) use record::{Column, Columns, FromRow, Row, Table};
 pub(crate) use value::{Field, Param, Value};
 

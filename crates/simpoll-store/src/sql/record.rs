@@ -91,13 +91,16 @@ impl<'a> Row<'a> {
     pub(super) fn new(cells: &'a dyn Cells) -> Self {
         Self { cells, next: 0 }
     }
+
+    pub(super) fn next_value(&mut self) -> Result<Value<'a>> {
+        self.next += 1;
+        self.cells.cell(self.next - 1)
+    }
 }
 
 impl<T: Field> FromRow for T {
     fn from_row(row: &mut Row<'_>) -> Result<Self> {
-        let value = row.cells.cell(row.next)?;
-        row.next += 1;
-        T::from_value(value).ok_or_else(|| {
+        T::from_value(row.next_value()?).ok_or_else(|| {
             Error::Statement(format!("column {} is no {}", row.next, std::any::type_name::<T>()))
         })
     }

@@ -1,13 +1,12 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::{Body, Method};
 use simpoll_engine::{ImportReport, ImportState};
 use tokio::fs::File;
 use tokio_util::io::ReaderStream;
 
-use crate::client::Client;
+use crate::{client::Client, progress};
 
 const POLL_EVERY: Duration = Duration::from_millis(100);
 const ERRORS_PRINTED: usize = 20;
@@ -44,7 +43,7 @@ impl Import {
         if metadata.is_dir() {
             bail!("{}: it is a folder", cannot_read());
         }
-        let bar = progress_bar(metadata.len(), "Uploading {wide_bar} {bytes}/{total_bytes}");
+        let bar = progress::bar(metadata.len(), "Uploading {wide_bar} {bytes}/{total_bytes}");
         let counted = futures_util::TryStreamExt::inspect_ok(
             ReaderStream::with_capacity(file, 256 << 10),
             move |piece| bar.inc(piece.len() as u64),
@@ -56,7 +55,7 @@ impl Import {
     }
 
     async fn follow(&self, mut report: ImportReport) -> Result<ImportReport> {
-        let bar = progress_bar(100, "Importing {wide_bar} {percent}%");
+        let bar = progress::bar(100, "Importing {wide_bar} {percent}%");
         let request =
             self.client.request(Method::GET, &format!("/imports/{}", report.import.id))?;
         while report.import.state == ImportState::Running {
@@ -67,12 +66,6 @@ impl Import {
         }
         Ok(report)
     }
-}
-
-/// It shows on a terminal only, and goes away when dropped.
-pub(super) fn progress_bar(length: u64, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("the template is ours");
-    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 fn print(ImportReport { import, errors }: &ImportReport) {

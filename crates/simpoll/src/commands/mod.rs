@@ -1,6 +1,8 @@
 //! The command line, one command to a file.
 
 mod demo;
+mod backup;
+mod copy_db;
 mod doctor;
 mod import;
 mod init;
@@ -45,6 +47,10 @@ enum Command {
     Token(token::Token),
     /// Print the OpenAPI document of the admin API
     Openapi,
+    /// Copy an embedded installation's database, even while it runs
+    Backup(backup::Backup),
+    /// Move an embedded installation to PostgreSQL
+    CopyDb(copy_db::CopyDb),
     /// Run the carrier simulator
     Sim(Box<simpoll_sim::Settings>),
 }
@@ -67,6 +73,8 @@ impl Cli {
             Command::Import(command) => command.run().await,
             Command::Token(command) => command.run().await,
             Command::Openapi => openapi::run(),
+            Command::Backup(command) => command.run(),
+            Command::CopyDb(command) => command.run().await,
             Command::Sim(settings) => sim::run(*settings).await,
         }
     }
