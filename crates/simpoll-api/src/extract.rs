@@ -75,7 +75,10 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     }
 }
 
-fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> Result<T> {
+pub(crate) fn query<T: DeserializeOwned>(
+    parts: &Parts,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<T> {
     let mut pairs: Vec<(String, String)> =
         serde_urlencoded::from_str(parts.uri.query().unwrap_or_default())
             .map_err(Problem::invalid)?;

@@ -1,6 +1,7 @@
 //! The admin API: HTTP, tokens and the OpenAPI document. Handlers only call the engine.
 
 mod auth;
+mod download;
 mod extract;
 mod health;
 mod metrics;

@@ -46,7 +46,7 @@ impl TryFrom<Vec<String>> for Tags {
         tags.dedup();
         let well_formed = |tag: &String| {
             (1..=Self::LONGEST).contains(&tag.chars().count())
-                && !tag.contains(|letter: char| ",;，；".contains(letter) || letter.is_control())
+                && !tag.contains(|letter: char| ",;，；、".contains(letter) || letter.is_control())
         };
         if tags.len() > Self::MOST {
             return Err(InvalidTags::TooMany);

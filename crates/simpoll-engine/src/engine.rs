@@ -33,6 +33,8 @@ pub struct Engine {
     pub(crate) upkeep: Upkeep,
     pub(crate) monitor: Monitor,
     pub(crate) admin_token: Option<SecretString>,
+    /// Each import that is being read takes memory, so only a few are at a time.
+    pub(crate) import_turns: Arc<tokio::sync::Semaphore>,
     /// With the revision that they were read at.
     configs: RwLock<(i64, Arc<Configs>)>,
 }
@@ -53,6 +55,7 @@ impl Engine {
             coordinator,
             monitor: Monitor::default(),
             admin_token,
+            import_turns: Arc::new(tokio::sync::Semaphore::new(2)),
             configs: RwLock::default(),
         });
         engine.join(alone).await?;

@@ -1,8 +1,11 @@
 //! Lists of cards.
 
-use simpoll_core::{AccountName, CardCategory, Iccid, NetworkStatus, RealName, Tags};
+use simpoll_core::{AccountName, CardCategory, Iccid, NetworkStatus, RealName, StopReason, Tags};
 
-use crate::{Cell, Column, Row, cell::without_zero_fraction};
+use crate::{
+    Cell, Column, Row,
+    cell::{is_scientific_notation, rounded, without_zero_fraction},
+};
 
 /// What a file says about a card. `None` stands for an empty cell, or for no such column.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,11 +20,12 @@ pub struct CardRow {
     pub pool: Option<String>,
     pub real_name_status: Option<RealName>,
     pub network_status: Option<NetworkStatus>,
-    pub stop_reasons: Option<Vec<String>>,
+    /// `None` too if an export says that the stop is somebody else's.
+    pub stop_reasons: Option<Vec<StopReason>>,
 }
 
 impl CardRow {
-    pub const COLUMNS: [Column; 11] = [
+    pub const COLUMNS: [Column; 12] = [
         Column::ICCID,
         MSISDN,
         IMSI,
@@ -33,9 +37,17 @@ impl CardRow {
         REAL_NAME,
         NETWORK,
         STOP_REASONS,
+        OUR_STOP,
     ];
 
     pub fn parse(row: &Row) -> Result<Self, String> {
+        let network_status = row.value(&NETWORK, |cell| cell.choice(NETWORK_STATUSES))?;
+        let stop_reasons = row
+            .value(&STOP_REASONS, |cell| cell.items().map(|item| item.choice(REASONS)).collect())?;
+        if stop_reasons.is_some() && network_status.is_none() {
+            return Err("network_status: the value is missing, and stop_reasons needs it".into());
+        }
+        let is_ours = row.value(&OUR_STOP, |cell| cell.choice(YES_OR_NO))?.unwrap_or(true);
         Ok(Self {
             iccid: row.require(&Column::ICCID, Cell::iccid)?,
             msisdn: row.value(&MSISDN, msisdn)?,
@@ -44,10 +56,10 @@ impl CardRow {
             tags: row.get(&TAGS, tags)?,
             account: row.get(&ACCOUNT, account)?,
             card_category: row.value(&CATEGORY, |cell| cell.choice(CATEGORIES))?,
-            pool: row.get(&POOL, |cell| Ok(cell.text().to_owned()))?,
+            pool: row.value(&POOL, Cell::line)?,
             real_name_status: row.value(&REAL_NAME, |cell| cell.choice(REAL_NAME_STATUSES))?,
-            network_status: row.value(&NETWORK, |cell| cell.choice(NETWORK_STATUSES))?,
-            stop_reasons: row.value(&STOP_REASONS, |cell| Ok(cell.list()))?,
+            network_status,
+            stop_reasons: stop_reasons.filter(|_| is_ours),
         })
     }
 }
@@ -94,7 +106,8 @@ const ACCOUNT: Column = Column::new(
 );
 const CATEGORY: Column =
     Column::new("card_category", &["category", "卡类别", "卡分类", "卡业务类型", "类别"]);
-const POOL: Column = Column::new("pool", &["pool name", "流量池", "流量池名称", "共享池"]);
+pub(crate) const POOL_ALIASES: &[&str] = &["pool name", "流量池", "流量池名称", "共享池"];
+const POOL: Column = Column::new("pool", POOL_ALIASES);
 const REAL_NAME: Column = Column::new(
     "real_name_status",
     &["real name", "verified", "实名状态", "实名认证状态", "是否实名", "实名认证", "实名"],
@@ -104,6 +117,10 @@ const NETWORK: Column = Column::new(
     &["card status", "sim status", "网络状态", "卡状态", "sim卡状态"],
 );
 const STOP_REASONS: Column = Column::new("stop_reasons", &["stop reason", "停机原因"]);
+const OUR_STOP: Column = Column::new("our_stop", &[]);
+
+const YES_OR_NO: &[(bool, &[&str])] =
+    &[(true, &["true", "yes", "1"]), (false, &["false", "no", "0"])];
 
 const CATEGORIES: &[(CardCategory, &[&str])] = &[
     (CardCategory::Normal, &["normal", "普通", "普通卡"]),
@@ -126,12 +143,25 @@ const NETWORK_STATUSES: &[(NetworkStatus, &[&str])] = &[
     ),
 ];
 
+const REASONS: &[(StopReason, &[&str])] = &[
+    (StopReason::Manual, &["manual", "手动", "手动停机", "人工停机"]),
+    (StopReason::Fraud, &["fraud", "欺诈", "涉诈"]),
+    (StopReason::Unpaid, &["unpaid", "欠费"]),
+    (StopReason::Lost, &["lost", "挂失", "丢失"]),
+    (StopReason::Replaced, &["replaced", "换卡", "已换卡"]),
+    (StopReason::Exhausted, &["exhausted", "用尽", "流量用尽", "超套"]),
+    (StopReason::Expired, &["expired", "到期", "过期", "套餐到期"]),
+    (StopReason::NoPackage, &["no_package", "nopackage", "无套餐"]),
+    (StopReason::Unverified, &["unverified", "未实名"]),
+];
+
 fn account(cell: Cell) -> Result<AccountName, String> {
     cell.code()?.parse::<AccountName>().map_err(|error| error.to_string())
 }
 
 fn tags(cell: Cell) -> Result<Tags, String> {
-    Tags::try_from(cell.list()).map_err(|error| error.to_string())
+    Tags::try_from(cell.items().map(|item| item.text().to_owned()).collect::<Vec<_>>())
+        .map_err(|error| error.to_string())
 }
 
 fn msisdn(cell: Cell) -> Result<String, String> {
@@ -149,11 +179,8 @@ fn digits(code: &str) -> Result<String, String> {
     let digits = without_zero_fraction(code).replace([' ', '-', '(', ')', ','], "");
     if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
         Ok(digits)
-    } else if digits.contains(['e', 'E']) && digits.parse::<f64>().is_ok() {
-        Err(format!(
-            "a spreadsheet turned {code:?} into scientific notation, which can lose digits; \
-             format the column as text and enter it again"
-        ))
+    } else if is_scientific_notation(code) {
+        Err(rounded(code))
     } else {
         Err(format!("{code:?} is not made of digits"))
     }

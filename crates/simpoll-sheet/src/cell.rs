@@ -1,6 +1,6 @@
 //! One cell, and the ways to read it. Errors are messages for whoever made the file.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, str::FromStr};
 
 use simpoll_core::Iccid;
 use unicode_normalization::UnicodeNormalization;
@@ -46,11 +46,27 @@ impl<'a> Cell<'a> {
         self.code()?.parse::<Iccid>().map_err(|error| error.to_string())
     }
 
-    /// A whole number that is not negative.
-    pub fn count(self) -> Result<u32, String> {
-        without_zero_fraction(&clean_code(self.text))
-            .parse()
-            .map_err(|_| format!("{:?} is not a whole number", self.text))
+    /// A name, in which a line break could only come from a stray quote.
+    pub fn line(self) -> Result<String, String> {
+        let text = self.text();
+        if text.contains('\n') { Err("the cell has a line break".into()) } else { Ok(text.into()) }
+    }
+
+    /// Like [`Cell::line`], for text that somebody may have stored as a number.
+    pub fn identifier(self) -> Result<String, String> {
+        let text = self.line()?;
+        if is_scientific_notation(&text) {
+            return Err(rounded(&text));
+        }
+        self.code().map(|_| text)
+    }
+
+    /// A whole number, which may end in one of the units.
+    pub fn count<T: FromStr>(self, units: &[&str]) -> Result<T, String> {
+        let code = clean_code(self.text);
+        let number = units.iter().find_map(|unit| code.strip_suffix(unit)).unwrap_or(&code);
+        let number = without_zero_fraction(number.trim_end()).parse();
+        number.map_err(|_| format!("{:?} is not a whole number in the range allowed", self.text))
     }
 
     pub fn size(self) -> Result<Size, String> {
@@ -75,15 +91,14 @@ impl<'a> Cell<'a> {
         })
     }
 
-    /// The items of a list such as `a, b` or `甲、乙`, each once.
-    pub fn list(self) -> Vec<String> {
-        let mut items = Vec::new();
-        for item in self.text().split([',', ';', '|', '，', '；', '、', '\n']).map(trim) {
-            if !item.is_empty() && !items.iter().any(|earlier| earlier == item) {
-                items.push(item.to_owned());
-            }
-        }
-        items
+    /// The items of a list such as `a, b` or `甲、乙`.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let texts = self.text().split([',', ';', '，', '；', '、', '\n']).map(trim);
+        texts.filter(|text| !text.is_empty()).map(move |text| Self {
+            text,
+            kind: Kind::Text,
+            ..self
+        })
     }
 
     /// Whether the cell holds only a mark that stands for no value.
@@ -116,6 +131,18 @@ pub(crate) fn resembles_iccid(text: &str) -> bool {
 /// Programs that hold every number as a float write 12 as `12.0`.
 pub(crate) fn without_zero_fraction(code: &str) -> &str {
     code.strip_suffix(".0").or_else(|| code.strip_suffix(".00")).unwrap_or(code)
+}
+
+/// A spreadsheet always writes the exponent's sign, which no identifier has.
+pub(crate) fn is_scientific_notation(text: &str) -> bool {
+    (text.contains("E+") || text.contains("e+")) && text.replace(',', ".").parse::<f64>().is_ok()
+}
+
+pub(crate) fn rounded(text: &str) -> String {
+    format!(
+        "a spreadsheet turned {text:?} into scientific notation, which can lose digits; format \
+         the column as text and enter it again"
+    )
 }
 
 fn clean_code(text: &str) -> Cow<'_, str> {

@@ -5,9 +5,9 @@ use std::{
     io::{self, Write},
 };
 
-use chrono::SecondsFormat;
 use rust_xlsxwriter::{Workbook, XlsxError};
-use simpoll_core::Time;
+use serde::Deserialize;
+use utoipa::ToSchema;
 
 /// Rows in one sheet of Excel, the header included.
 pub(crate) const SHEET_ROWS: u32 = 1_048_576;
@@ -15,8 +15,10 @@ pub(crate) const SHEET_ROWS: u32 = 1_048_576;
 /// Characters in one cell of Excel.
 const CELL_CHARACTERS: usize = 32_767;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Format {
+    #[default]
     Csv,
     Xlsx,
 }
@@ -179,13 +181,6 @@ impl From<String> for Value<'_> {
 impl From<i64> for Value<'_> {
     fn from(number: i64) -> Self {
         Self::Integer(number)
-    }
-}
-
-/// A spreadsheet's dates have no zone, so times are written as RFC 3339 text.
-impl From<Time> for Value<'_> {
-    fn from(time: Time) -> Self {
-        time.to_rfc3339_opts(SecondsFormat::AutoSi, true).into()
     }
 }
 

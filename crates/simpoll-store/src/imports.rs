@@ -132,14 +132,7 @@ impl Db {
     }
 
     /// Those of the cards that exist, in no order.
-    pub async fn existing_cards(&mut self, iccids: &[&Iccid]) -> Result<Vec<Card>> {
+    pub async fn existing_cards(&mut self, iccids: &[Iccid]) -> Result<Vec<Card>> {
         self.all(&Card::select("WHERE iccid = ANY($1)"), &[&iccids]).await
-    }
-
-    /// As [`Self::existing_cards`], in the order of their ids.
-    pub async fn lock_existing_cards(&mut self, iccids: &[&Iccid]) -> Result<Vec<Card>> {
-        // The `+ 0` keeps the planner from walking the primary key.
-        let clauses = "WHERE iccid = ANY($1) ORDER BY id + 0 FOR UPDATE";
-        self.all(&Card::select(clauses), &[&iccids]).await
     }
 }

@@ -25,6 +25,10 @@ pub struct DueOwners {
 }
 
 impl Db {
+    pub async fn packages_with_ids(&mut self, ids: &[PackageId]) -> Result<Vec<Package>> {
+        self.all(&Package::select("WHERE id = ANY($1)"), &[&ids]).await
+    }
+
     pub async fn package(&mut self, id: PackageId) -> Result<Option<Package>> {
         self.optional(&Package::select("WHERE id = $1"), &[&id]).await
     }

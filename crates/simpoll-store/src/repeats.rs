@@ -11,8 +11,6 @@ pub struct Repeats(Connection);
 pub struct FirstSeen {
     pub row: i64,
     pub fingerprint: i64,
-    /// How often the key has come again, this time included.
-    pub repeats: u32,
 }
 
 impl Repeats {
@@ -21,7 +19,7 @@ impl Repeats {
         let connection = Connection::open("")?;
         connection.execute_batch(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16384;
-             CREATE TABLE seen (key BLOB PRIMARY KEY, row, fingerprint, repeats) WITHOUT ROWID;
+             CREATE TABLE seen (key BLOB PRIMARY KEY, row, fingerprint) WITHOUT ROWID;
              BEGIN",
         )?;
         Ok(Self(connection))
@@ -29,14 +27,13 @@ impl Repeats {
 
     /// `None` if the key is new.
     pub fn note(&mut self, key: &[u8], row: i64, fingerprint: i64) -> Result<Option<FirstSeen>> {
-        let insert = "INSERT OR IGNORE INTO seen VALUES (?1, ?2, ?3, 0)";
+        let insert = "INSERT OR IGNORE INTO seen VALUES (?1, ?2, ?3)";
         if self.0.prepare_cached(insert)?.execute(params![key, row, fingerprint])? == 1 {
             return Ok(None);
         }
-        let count = "UPDATE seen SET repeats = repeats + 1 WHERE key = ?1
-            RETURNING row, fingerprint, repeats";
-        let (row, fingerprint, repeats) =
-            self.0.prepare_cached(count)?.query_row([key], |found| found.try_into())?;
-        Ok(Some(FirstSeen { row, fingerprint, repeats }))
+        let mut select =
+            self.0.prepare_cached("SELECT row, fingerprint FROM seen WHERE key = ?1")?;
+        let (row, fingerprint) = select.query_row([key], |found| found.try_into())?;
+        Ok(Some(FirstSeen { row, fingerprint }))
     }
 }

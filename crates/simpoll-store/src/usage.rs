@@ -39,6 +39,21 @@ impl Db {
         self.all(sql, &[&card, &from, &to, &most]).await
     }
 
+    /// Each card's days with usage, in order. One statement reads both places that a day can be in.
+    pub async fn usage_of_cards(
+        &mut self,
+        cards: &[CardId],
+        from: NaiveDate,
+        to: NaiveDate,
+    ) -> Result<Vec<(CardId, DayUsage)>> {
+        let sql = "SELECT card_id, day, CAST(sum(used_bytes) AS BIGINT) FROM (
+                SELECT card_id, day, used_bytes FROM card_usage WHERE card_id = ANY($1)
+                UNION ALL SELECT id, usage_day, day_used_bytes FROM iot_cards WHERE id = ANY($1)
+            ) AS days WHERE day >= $2 AND day <= $3 AND used_bytes > 0
+            GROUP BY card_id, day ORDER BY card_id, day";
+        self.all(sql, &[&cards, &from, &to]).await
+    }
+
     /// The cards must be locked.
     pub async fn change_history(&mut self, changes: &[(CardId, HistoryChange)]) -> Result<()> {
         let mut added: BTreeMap<(CardId, NaiveDate), i64> = BTreeMap::new();

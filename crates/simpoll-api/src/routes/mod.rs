@@ -6,6 +6,7 @@ mod cards;
 mod commands;
 mod concurrency;
 mod configs;
+mod exports;
 mod history;
 mod imports;
 mod packages;
@@ -30,6 +31,7 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         commands::routes(),
         concurrency::routes(),
         configs::routes(),
+        exports::routes(),
         imports::routes(),
         history::routes(),
         packages::routes(),

@@ -17,6 +17,15 @@ pub struct Days {
     pub to: Option<NaiveDate>,
 }
 
+impl Days {
+    /// Days are stored as text, which sorts rightly only for years of four digits.
+    pub(crate) fn bounds(&self) -> (NaiveDate, NaiveDate) {
+        let [first, last] =
+            [1000, 9999].map(|year| NaiveDate::from_yo_opt(year, 1).unwrap_or_default());
+        (self.from.unwrap_or(first).clamp(first, last), self.to.unwrap_or(last).clamp(first, last))
+    }
+}
+
 impl Engine {
     /// The days with usage, the newest first.
     pub async fn usage(
@@ -26,15 +35,11 @@ impl Engine {
         paging: &Paging,
     ) -> Result<Page<DayUsage>> {
         let limit = paging.limit()?;
-        // Days are stored as text, which sorts rightly only for years of four digits.
-        let [first, last] =
-            [1000, 9999].map(|year| NaiveDate::from_yo_opt(year, 1).unwrap_or_default());
         let cursor = paging
             .key()?
             .and_then(|key| NaiveDate::from_num_days_from_ce_opt(key.try_into().ok()?));
         let to = days.to.into_iter().chain(cursor.and_then(|day| day.pred_opt())).min();
-        let (from, to) =
-            (days.from.unwrap_or(first).clamp(first, last), to.unwrap_or(last).clamp(first, last));
+        let (from, to) = Days { to, ..*days }.bounds();
 
         let mut db = self.store.read().await?;
         let mut card = db.card(iccid).await?.ok_or(Error::NotFound("card"))?;

@@ -28,6 +28,7 @@ pub use commands::{BrakeView, CommandFilter, CommandView, Release, Released};
 pub use concurrency::Concurrency;
 pub use history::Days;
 pub use orders::{BulkOrder, BulkSale, Order, Sale};
+pub(crate) use packages::views as package_views;
 pub use packages::{Adjustment, PackageFilter, PackageView};
 pub use page::{Page, Paging};
 pub use policies::PolicyView;

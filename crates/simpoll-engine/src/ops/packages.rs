@@ -175,7 +175,7 @@ async fn candidates(
     })
 }
 
-async fn views(db: &mut Db, packages: Vec<Package>) -> Result<Vec<PackageView>> {
+pub(crate) async fn views(db: &mut Db, packages: Vec<Package>) -> Result<Vec<PackageView>> {
     let ids: Vec<_> = packages.iter().map(|package| package.id).collect();
     let cards: Vec<_> = packages.iter().filter_map(|package| package.card_id).collect();
     let pools: Vec<_> = packages.iter().filter_map(|package| package.pool_id).collect();

@@ -1,4 +1,4 @@
-use simpoll_core::{CardCategory, NetworkStatus, RealName};
+use simpoll_core::{CardCategory, NetworkStatus, RealName, StopReason};
 
 use crate::*;
 
@@ -15,13 +15,13 @@ fn every_field_is_read_under_english_and_chinese_headings() {
         pool: Some("p1".into()),
         real_name_status: Some(RealName::Verified),
         network_status: Some(NetworkStatus::Stopped),
-        stop_reasons: Some(vec!["exhausted".into(), "manual".into()]),
+        stop_reasons: Some(vec![StopReason::Exhausted, StopReason::Manual]),
     }];
     let english = "ICCID,Phone Number,imsi,Note ,tags,account,Card Category,pool,realNameStatus,\
         network_status,stop_reasons\n{A},+86 144-0000-1111,460041234567890.0,一号车，（备用）,\
         \"甲, b\",east,Industry,p1,1,STOPPED,exhausted;manual";
     let chinese = "停机原因,卡状态,实名状态,流量池,卡类别,账户,标签,备注（选填）,ＩＭＳＩ,电话号码,*卡号\n\
-        exhausted、manual,已停机,已实名,p1,行业卡,east,甲；b；甲,一号车，（备用）,460041234567890,\
+        流量用尽、手动,已停机,已实名,p1,行业卡,east,甲；b；甲,一号车，（备用）,460041234567890,\
         +8614400001111,{A}";
     for text in [english, chinese] {
         let loaded = load(expand(text)).unwrap();

@@ -130,7 +130,12 @@ impl Shop {
             writeln!(csv, "898604{number:014},14400{number:08},{tag},{category}")?;
         }
         csv.into_inner().map_err(|error| error.into_error())?;
-        let import = self.engine.import_cards(self.caller.clone(), file.into_temp_path(), false);
+        let import = self.engine.clone().start_import(
+            self.caller.clone(),
+            simpoll_engine::ImportKind::Cards,
+            file.into_temp_path(),
+            false,
+        );
         import.await?.finish().await?;
 
         let starter = json!({

@@ -15,6 +15,12 @@ const ERRORS_PRINTED: usize = 20;
 pub struct Import {
     /// A CSV, TSV, XLS or XLSX file
     file: PathBuf,
+    /// What the file lists
+    #[arg(long, default_value = "cards", value_parser = ["cards", "packages"])]
+    list: String,
+    /// Save the rejected rows here, as XLSX or CSV, if there are any
+    #[arg(long, value_name = "FILE")]
+    rejected: Option<PathBuf>,
     /// Only tell what would happen
     #[arg(long)]
     dry_run: bool,
@@ -29,6 +35,10 @@ impl Import {
             println!("{:#}", serde_json::json!(report));
         } else if report.import.failure.is_none() || report.import.counts != Default::default() {
             print(&report);
+        }
+        if let Some(file) = self.rejected.as_ref().filter(|_| report.import.counts.rejected > 0) {
+            let path = format!("/imports/{}/rejected", report.import.id);
+            super::export::download(&self.client, &path, &[], file).await?;
         }
         if let Some(failure) = report.import.failure {
             bail!("{}: {failure}", self.file.display());
@@ -48,7 +58,7 @@ impl Import {
             ReaderStream::with_capacity(file, 256 << 10),
             move |piece| bar.inc(piece.len() as u64),
         );
-        let request = (self.client.request(Method::POST, "/cards/import")?)
+        let request = (self.client.request(Method::POST, &format!("/{}/import", self.list))?)
             .query(&[("background", true), ("dry_run", self.dry_run)])
             .body(Body::wrap_stream(counted));
         Ok(self.client.send(request).await?.json().await?)
@@ -90,5 +100,8 @@ fn print(ImportReport { import, errors }: &ImportReport) {
     for error in errors.iter().take(ERRORS_PRINTED) {
         let sheet = error.sheet.as_ref().map(|sheet| format!(" of {sheet:?}")).unwrap_or_default();
         println!("Row {}{sheet}: {}", error.row, error.message);
+    }
+    if counts.rejected as usize > ERRORS_PRINTED {
+        println!("...and more; --rejected FILE saves them");
     }
 }

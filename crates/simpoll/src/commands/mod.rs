@@ -1,9 +1,10 @@
 //! The command line, one command to a file.
 
-mod demo;
 mod backup;
 mod copy_db;
+mod demo;
 mod doctor;
+mod export;
 mod import;
 mod init;
 mod openapi;
@@ -43,6 +44,8 @@ enum Command {
     Status(status::Status),
     /// Import a file into a running server
     Import(import::Import),
+    /// Export a list or a usage report from a running server
+    Export(export::Export),
     /// Manage API tokens, directly in the database
     Token(token::Token),
     /// Print the OpenAPI document of the admin API
@@ -71,6 +74,7 @@ impl Cli {
             Command::Doctor(command) => command.run().await,
             Command::Status(command) => command.run().await,
             Command::Import(command) => command.run().await,
+            Command::Export(command) => command.run().await,
             Command::Token(command) => command.run().await,
             Command::Openapi => openapi::run(),
             Command::Backup(command) => command.run(),

@@ -5,19 +5,26 @@ use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
-use simpoll_core::{Caller, Card, Iccid};
+use simpoll_core::{Caller, Card, Iccid, NetworkStatus, PoolId};
 use simpoll_sheet::{CardRow, Column, Row};
 use simpoll_store::{ImportKind, Repeats, retrying};
 
 use super::{Loader, Outcome, Step};
-use crate::{CardEdit, Engine, Result, settling::Settling};
+use crate::{CardChange, CardEdit, Engine, Result, settling::Settling};
 
 pub(super) struct Cards;
 
 /// What one row asks for. No two in a file have the same ICCID.
 pub(super) struct Wish {
     iccid: Iccid,
-    edit: CardEdit,
+    change: CardChange,
+}
+
+/// The wishes of one chunk that may change something.
+#[derive(Default)]
+struct Work<'a> {
+    new: Vec<&'a Wish>,
+    existing: Vec<&'a Wish>,
 }
 
 impl Loader for Cards {
@@ -36,107 +43,138 @@ impl Loader for Cards {
         };
         let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(&card) as i64;
         let wish = Wish::from(card);
-        if let Err(refusal) = engine.check_edit(&wish.edit) {
+        if let Err(refusal) = engine.check_edit(&wish.change.edit) {
             return Ok(Step::Reject(refusal.to_string()));
         }
-        Ok(
-            match repeats.note(wish.iccid.as_str().as_bytes(), row.number() as i64, fingerprint)? {
-                None => Step::Load(wish),
-                Some(first) if first.fingerprint == fingerprint => Step::Skip,
-                Some(first) => Step::Reject(format!(
-                    "this card came before, on row {}, with other values",
-                    first.row
-                )),
-            },
-        )
+        let first =
+            repeats.note(wish.iccid.as_str().as_bytes(), row.number() as i64, fingerprint)?;
+        Ok(match first {
+            None => Step::Load(wish),
+            Some(first) if first.fingerprint == fingerprint => Step::Skip,
+            Some(first) => Step::Reject(format!(
+                "this card came before, on row {}, with other values",
+                first.row
+            )),
+        })
     }
 
     async fn load(
         engine: &Engine,
-        _: &Caller,
+        caller: &Caller,
         wishes: &[Wish],
         dry_run: bool,
     ) -> Result<Vec<Outcome>> {
-        let iccids: Vec<&Iccid> = wishes.iter().map(|wish| &wish.iccid).collect();
-        let existing = engine.store.read().await?.existing_cards(&iccids).await?;
-        let existing: HashMap<&Iccid, &Card> =
-            existing.iter().map(|card| (&card.iccid, card)).collect();
-        let foresee = |wish: &Wish| wish.foresee(engine, existing.get(&wish.iccid).copied());
-        let outcomes: Vec<Outcome> = wishes.iter().map(foresee).collect();
+        // Most rows are new or change nothing, and that shows without a lock.
+        let iccids: Vec<Iccid> = wishes.iter().map(|wish| wish.iccid.clone()).collect();
+        let pool_names: HashSet<&str> = wishes.iter().filter_map(Wish::pool).collect();
+        let mut db = engine.store.read().await?;
+        let cards = db.existing_cards(&iccids).await?;
+        let pools = db.pools_named(&Vec::from_iter(pool_names)).await?;
+        drop(db);
+        let pools = pools.into_iter().map(|pool| (pool.name, pool.id)).collect();
+        let mut cards: HashMap<_, _> =
+            cards.into_iter().map(|card| (card.iccid.clone(), card)).collect();
+
+        let (mut work, mut outcomes) = (Work::default(), HashMap::new());
+        for wish in wishes {
+            match cards.remove(&wish.iccid) {
+                Some(card) => work.existing.extend(wish.may_change(&card, &pools).then_some(wish)),
+                None => match engine
+                    .check_account(&wish.change.edit.account.clone().unwrap_or_default())
+                {
+                    Ok(()) => work.new.push(wish),
+                    Err(refusal) => {
+                        outcomes.insert(wish.iccid.clone(), Outcome::Rejected(refusal.to_string()));
+                    }
+                },
+            }
+        }
+        if !(work.new.is_empty() && work.existing.is_empty()) {
+            outcomes.extend(retrying(|| work.write(engine, caller, dry_run)).await?);
+        }
+        if !dry_run {
+            engine.deliver_parked(caller, &iccids).await?;
+        }
+        Ok(iccids
+            .iter()
+            .map(|iccid| outcomes.remove(iccid).unwrap_or(Outcome::Unchanged))
+            .collect())
+    }
+}
+
+impl Work<'_> {
+    /// Answers with the cards that were created or updated.
+    async fn write(
+        &self,
+        engine: &Engine,
+        caller: &Caller,
+        dry_run: bool,
+    ) -> simpoll_store::Result<HashMap<Iccid, Outcome>> {
+        let now = engine.now();
+        let new = self.new.iter().map(|wish| {
+            let mut card = Card::new(wish.iccid.clone(), now);
+            wish.change.edit.apply(&mut card);
+            card
+        });
+        let new: Vec<Card> = new.collect();
+        let mut db = engine.store.begin().await?;
+        let created = if dry_run { new } else { db.insert_cards(new).await? };
+        let mut outcomes: HashMap<_, _> =
+            created.iter().map(|card| (card.iccid.clone(), Outcome::Created)).collect();
+
+        // Somebody else may have added one of the new cards in the meantime.
+        let unfinished = self
+            .new
+            .iter()
+            .filter(|wish| wish.needs_books() || !outcomes.contains_key(&wish.iccid));
+        let changing: HashMap<&Iccid, &Wish> =
+            unfinished.chain(&self.existing).map(|&wish| (&wish.iccid, wish)).collect();
+        let iccids: Vec<Iccid> = changing.keys().copied().cloned().collect();
+        let cards = db.lock_cards_named(&iccids).await?;
+        let changes: Vec<_> =
+            cards.iter().map(|card| changing[&card.iccid].change_of(card)).collect();
+        let closed = engine.change_cards(&mut db, caller, cards, &changes).await?;
+        for (card, _) in
+            closed.before.iter().zip(&closed.after).filter(|(before, after)| before != after)
+        {
+            outcomes.entry(card.iccid.clone()).or_insert(Outcome::Updated);
+        }
         if dry_run {
             return Ok(outcomes);
         }
-        Ok(retrying(|| write(engine, wishes, &outcomes)).await?)
+        let configs = engine.fresh_configs(&mut db).await?;
+        db.commit().await?;
+
+        let mut settling = Settling::new(engine, &configs);
+        created.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
+        closed.place(&mut settling);
+        settling.send().await;
+        Ok(outcomes)
     }
-}
-
-/// Answers with what happened, which differs from the foreseen `outcomes` after a race.
-async fn write(
-    engine: &Engine,
-    wishes: &[Wish],
-    outcomes: &[Outcome],
-) -> simpoll_store::Result<Vec<Outcome>> {
-    let now = engine.now();
-    let wanted = wishes.iter().zip(outcomes);
-    let new = wanted.clone().filter(|(_, outcome)| matches!(outcome, Outcome::Created));
-    let new: Vec<Card> =
-        new.map(|(wish, _)| wish.applied_to(Card::new(wish.iccid.clone(), now))).collect();
-
-    let mut db = engine.store.begin().await?;
-    let inserted = db.insert_cards(new).await?;
-    let done: HashSet<&Iccid> = inserted.iter().map(|card| &card.iccid).collect();
-    // This also takes in new cards that somebody else has added in the meantime.
-    let changing: HashMap<&Iccid, &Wish> = wanted
-        .clone()
-        .filter(|(wish, outcome)| {
-            matches!(outcome, Outcome::Created | Outcome::Updated) && !done.contains(&wish.iccid)
-        })
-        .map(|(wish, _)| (&wish.iccid, wish))
-        .collect();
-    let before = db.lock_existing_cards(&changing.keys().copied().collect::<Vec<_>>()).await?;
-    let after: Vec<Card> =
-        before.iter().map(|card| changing[&card.iccid].applied_to(card.clone())).collect();
-    db.save_cards(&before.iter().zip(&after).collect::<Vec<_>>()).await?;
-    let configs = engine.fresh_configs(&mut db).await?;
-    db.commit().await?;
-
-    let mut settling = Settling::new(engine, &configs);
-    inserted.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
-    before.iter().zip(&after).for_each(|(before, after)| settling.reschedule(before, after, None));
-    settling.send().await;
-
-    let changed: HashSet<&Iccid> = before
-        .iter()
-        .zip(&after)
-        .filter(|(before, after)| before != after)
-        .map(|(card, _)| &card.iccid)
-        .collect();
-    let outcome = |(wish, foreseen): (&Wish, &Outcome)| match foreseen {
-        Outcome::Rejected(_) => foreseen.clone(),
-        _ if done.contains(&wish.iccid) => Outcome::Created,
-        _ if changed.contains(&wish.iccid) => Outcome::Updated,
-        _ => Outcome::Unchanged,
-    };
-    Ok(wanted.map(outcome).collect())
 }
 
 impl Wish {
-    fn foresee(&self, engine: &Engine, card: Option<&Card>) -> Outcome {
-        match card {
-            Some(card) if self.applied_to(card.clone()) == *card => Outcome::Unchanged,
-            Some(_) => Outcome::Updated,
-            None => match engine.check_account(&self.edit.account.clone().unwrap_or_default()) {
-                Ok(()) => Outcome::Created,
-                Err(refusal) => Outcome::Rejected(refusal.to_string()),
-            },
-        }
+    fn pool(&self) -> Option<&str> {
+        self.change.edit.pool.as_ref()?.as_deref()
     }
 
-    fn applied_to(&self, mut card: Card) -> Card {
-        let learned = card.checks.last_realname_check_at.map(|_| card.profile.real_name_status);
-        self.edit.apply(&mut card);
-        card.profile.real_name_status = learned.unwrap_or(card.profile.real_name_status);
-        card
+    /// Whether a new card takes more than its row.
+    fn needs_books(&self) -> bool {
+        self.pool().is_some() || self.change.stopped_for.is_some()
+    }
+
+    fn may_change(&self, card: &Card, pools: &HashMap<String, PoolId>) -> bool {
+        let mut edited = card.clone();
+        self.change_of(card).edit.apply(&mut edited);
+        let stays_in = |name| card.pool_id.is_some_and(|id| pools.get(name) == Some(&id));
+        edited != *card || !self.pool().is_none_or(stays_in) || self.change.stopped_for.is_some()
+    }
+
+    /// A file never overrules what the carrier has said.
+    fn change_of(&self, card: &Card) -> CardChange {
+        let mut change = self.change.clone();
+        change.edit.real_name_status.take_if(|_| card.checks.last_realname_check_at.is_some());
+        change
     }
 }
 
@@ -150,8 +188,10 @@ impl From<CardRow> for Wish {
             account: row.account,
             card_category: row.card_category,
             real_name_status: row.real_name_status,
-            pool: None,
+            pool: row.pool.map(Some),
         };
-        Self { iccid: row.iccid, edit }
+        let is_stopped = row.network_status == Some(NetworkStatus::Stopped);
+        let stopped_for = is_stopped.then(|| row.stop_reasons.unwrap_or_default());
+        Self { iccid: row.iccid, change: CardChange { edit, stopped_for } }
     }
 }

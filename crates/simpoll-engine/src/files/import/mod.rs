@@ -3,6 +3,7 @@
 //! So an import that is cut off leaves whole rows, and importing the file again completes it.
 
 mod cards;
+mod packages;
 mod reading;
 mod run;
 
@@ -66,22 +67,28 @@ enum Step<Item> {
     Reject(String),
 }
 
-#[derive(Clone)]
 enum Outcome {
     Created,
     Updated,
     Unchanged,
+    WaitingForCard,
     Rejected(String),
 }
 
 impl Engine {
-    pub async fn import_cards(
-        self: &Arc<Self>,
+    pub async fn start_import(
+        self: Arc<Self>,
         caller: Caller,
+        kind: ImportKind,
         file: TempPath,
         dry_run: bool,
     ) -> Result<StartedImport> {
-        run::start::<cards::Cards>(self.clone(), caller, file, dry_run).await
+        match kind {
+            ImportKind::Cards => run::start::<cards::Cards>(self, caller, file, dry_run).await,
+            ImportKind::Packages => {
+                run::start::<packages::Packages>(self, caller, file, dry_run).await
+            }
+        }
     }
 
     /// The newest first.

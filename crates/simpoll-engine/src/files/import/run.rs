@@ -72,13 +72,16 @@ impl Run {
     async fn load<L: Loader>(&mut self, file: TempPath) -> Result<()> {
         let (sender, mut chunks) = mpsc::channel(1);
         let engine = self.engine.clone();
-        let reader = spawn_blocking(move || reading::read::<L>(&engine, &file, sender));
+        let reader = tokio::spawn(async move {
+            let _turn = engine.import_turns.clone().acquire_owned().await;
+            spawn_blocking(move || reading::read::<L>(&engine, &file, sender)).await
+        });
         let mut next_save = Instant::now() + SAVE_EVERY;
         loop {
             match timeout_at(next_save, chunks.recv()).await {
                 Ok(Some(chunk)) => self.load_chunk::<L>(chunk).await?,
                 Ok(None) => break,
-                // A large workbook takes a while to give its first row.
+                // The import waits for its turn, or for a large workbook's first row.
                 Err(_) => {}
             }
             if Instant::now() >= next_save {
@@ -86,7 +89,8 @@ impl Run {
                 next_save = Instant::now() + SAVE_EVERY;
             }
         }
-        let summary = reader.await.map_err(|panic| Error::Internal(panic.to_string()))??;
+        let summary =
+            reader.await.flatten().map_err(|panic| Error::Internal(panic.to_string()))??;
         self.import.unknown_columns = Names(summary.unknown_columns);
         self.import.skipped_sheets = Names(summary.skipped_sheets);
         Ok(())
@@ -103,6 +107,7 @@ impl Run {
                     Outcome::Created => counts.created += 1,
                     Outcome::Updated => counts.updated += 1,
                     Outcome::Unchanged => counts.unchanged += 1,
+                    Outcome::WaitingForCard => counts.waiting_for_card += 1,
                     Outcome::Rejected(message) => self.reject(row.reject(message)),
                 },
                 Err(rejection) => self.reject(rejection),
