@@ -4,8 +4,10 @@ mod access;
 mod account;
 mod accounting;
 mod activity;
+mod alerting;
 mod card;
 mod config;
+mod delivery;
 mod event;
 mod facts;
 mod filter;
@@ -27,8 +29,14 @@ pub use accounting::{
     Wallet,
 };
 pub use activity::{Activities, Activity, Latencies, QueueLooks};
+pub use alerting::{
+    Alert, AlertId, AlertRule, AlertRuleId, AlertState, AlertSubject, AlertTerms, Audience,
+    Language, Measure, MeasureInfo, Notice, NoticeKind, Sample, Severity, Silence, SilenceId,
+    SilenceTerms, Unit,
+};
 pub use card::{Card, CardBrief, CardCategory, Checks, Profile, RealNameOutcome};
 pub use config::{Configs, PollingConfig, PollingRule};
+pub use delivery::{ReceiverHealth, ReceiverId, retry_wait};
 pub use event::{Event, EventKind};
 pub use facts::{CarrierStatus, Change, Fact, Facts, NetworkStatus, Reading, RealName};
 pub use filter::CardFilter;
@@ -47,6 +55,11 @@ pub use task::{Job, Lane, TaskType};
 
 /// An instant on the clock that all workers share.
 pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// For `#[serde(default)]` on a flag that is on unless it is turned off.
+pub fn yes() -> bool {
+    true
+}
 
 /// Keeps stored JSON short, by leaving out what a missing field reads as anyway.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

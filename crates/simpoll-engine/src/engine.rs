@@ -8,10 +8,11 @@ use secrecy::SecretString;
 use simpoll_carrier::Account;
 use simpoll_coord::Coordinator;
 use simpoll_core::{AccountName, Configs, Job, Lane, Time};
+use simpoll_notify::Notifier;
 use simpoll_store::{Db, Store};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Result, carrier::Carrier, monitor::Monitor, poll, upkeep::Upkeep};
+use crate::{Error, Result, carrier::Carrier, monitor::Monitor, poll, upkeep::Upkeep};
 
 pub struct Settings {
     pub store: Store,
@@ -32,6 +33,7 @@ pub struct Engine {
     pub(crate) carriers: BTreeMap<AccountName, Arc<Carrier>>,
     pub(crate) upkeep: Upkeep,
     pub(crate) monitor: Monitor,
+    pub(crate) notifier: Notifier,
     pub(crate) admin_token: Option<SecretString>,
     /// Each import that is being read takes memory, so only a few are at a time.
     pub(crate) import_turns: Arc<tokio::sync::Semaphore>,
@@ -54,6 +56,8 @@ impl Engine {
             upkeep: Upkeep::new(process_name, polls, coordinator.clock().now()),
             coordinator,
             monitor: Monitor::default(),
+            notifier: Notifier::new(Notifier::DEFAULT_TIMEOUT)
+                .map_err(|error| Error::Internal(format!("alerts cannot be sent: {error}")))?,
             admin_token,
             import_turns: Arc::new(tokio::sync::Semaphore::new(2)),
             configs: RwLock::default(),

@@ -2,12 +2,17 @@
 //!
 //! `poll` is the one way that every task takes, `carrier` guards the accounts that it calls,
 //! `books` is the transaction in which usage, packages and stops change,
+//! `alerting` applies the alert rules, `delivery` sends alerts and the events of the `feed`,
 //! `upkeep` keeps derived state true to SQL, and `ops` holds what users can ask for.
 
+mod alerting;
 mod books;
 mod carrier;
+mod cleanup;
+mod delivery;
 mod engine;
 mod error;
+mod feed;
 mod files;
 mod monitor;
 mod ops;
@@ -15,8 +20,14 @@ mod poll;
 mod settling;
 mod upkeep;
 
+pub use alerting::AlertFilter;
+pub use cleanup::{Cleanup, CleanupPreview, CleanupRun, Records, Retention, RetentionView};
+pub use delivery::{
+    AlertChannel, ChannelTerms, Delivery, Purpose, Subscription, SubscriptionTerms, TestOutcome,
+};
 pub use engine::{Engine, Settings};
 pub use error::{Error, Result};
+pub use feed::{FeedFilter, FeedPage};
 pub use files::*;
 pub use monitor::*;
 pub use ops::*;

@@ -21,7 +21,6 @@ pub use email::{EmailSettings, EmailTls};
 pub use failure::{Failure, Remedy};
 pub use message::Message;
 pub use secret::Secret;
-pub use webhook::new_webhook_secret;
 
 /// Sends messages. Clones share their connections.
 #[derive(Clone, Debug)]

@@ -11,13 +11,6 @@ use crate::{Failure, InvalidChannel, Message, Remedy, Secret, http};
 const SECRET_PREFIX: &str = "whsec_";
 const BODY_BYTES: usize = 256 << 10;
 
-/// A signing secret for a new webhook, to be shown to its owner once.
-pub fn new_webhook_secret() -> Result<String, getrandom::Error> {
-    let mut key = [0; 32];
-    getrandom::fill(&mut key)?;
-    Ok(format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(key)))
-}
-
 #[derive(Serialize)]
 struct Body<'a> {
     r#type: &'a str,

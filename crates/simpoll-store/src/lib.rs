@@ -6,15 +6,18 @@
 mod sql;
 
 mod accounts;
+mod alerts;
 mod audit;
 mod brakes;
 mod card_counts;
 mod card_search;
 mod cards;
+mod cleanup;
 mod commands;
 mod configs;
 mod error;
 mod events;
+mod feed;
 mod imports;
 mod limits;
 mod migrate;
@@ -22,6 +25,7 @@ mod orders;
 mod packages;
 mod pools;
 mod processes;
+mod receivers;
 mod repeats;
 mod reviews;
 mod statements;
@@ -31,9 +35,11 @@ mod tokens;
 mod usage;
 
 pub use accounts::{AccountPause, Traffic, TrafficReport};
+pub use alerts::{AlertFilter, Alerting};
 pub use audit::{AuditFilter, AuditRecord};
 pub use card_counts::{CardCounts, Segment, SegmentCount};
 pub use card_search::FoundCards;
+pub use cleanup::{CleanupRun, KEPT_TABLES, Progress, Records, Retention};
 pub use commands::CommandFilter;
 pub use error::{Error, Result, retrying};
 pub use imports::{
@@ -43,6 +49,7 @@ pub use orders::PlacedOrder;
 pub use packages::DueOwners;
 pub use pools::Pool;
 pub use processes::Process;
+pub use receivers::{Delivery, DeliveryState, Purpose, Receiver};
 pub use repeats::{FirstSeen, Repeats};
 pub use reviews::{Review, Subject};
 pub use sql::{Db, Store, back_up_sqlite};

@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/003_accounts.sql"),
     include_str!("../migrations/004_imports.sql"),
     include_str!("../migrations/006_monitoring.sql"),
+    include_str!("../migrations/007_alerts.sql"),
 ];
 
 /// What a placeholder in a migration stands for, in PostgreSQL and in SQLite.

@@ -1,11 +1,15 @@
 //! The routes that need a token, one resource to a file. A handler's name is its operation id.
 
 mod accounts;
+mod alerts;
 mod audit;
 mod cards;
+mod channels;
+mod cleanup;
 mod commands;
 mod concurrency;
 mod configs;
+mod events;
 mod exports;
 mod history;
 mod imports;
@@ -26,12 +30,16 @@ use crate::Shared;
 pub(crate) fn all() -> OpenApiRouter<Shared> {
     let resources = [
         accounts::routes(),
+        alerts::routes(),
         audit::routes(),
         cards::routes(),
+        channels::routes(),
+        cleanup::routes(),
         commands::routes(),
         concurrency::routes(),
         configs::routes(),
         exports::routes(),
+        events::routes(),
         imports::routes(),
         history::routes(),
         packages::routes(),

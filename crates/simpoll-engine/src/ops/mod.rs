@@ -54,6 +54,14 @@ pub(crate) fn check_length(field: &str, text: Option<&str>, longest: usize) -> R
     Ok(())
 }
 
+/// Refuses a name that is blank, or too long to show.
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    if name.trim().is_empty() {
+        return Err(Error::Invalid("name must not be empty".into()));
+    }
+    check_length("name", Some(name), 200)
+}
+
 /// For `#[serde(default, deserialize_with)]`: tells a field set to null from one left out.
 pub(crate) fn given<'de, T: serde::Deserialize<'de>, D: serde::Deserializer<'de>>(
     deserializer: D,

@@ -26,9 +26,9 @@ use tokio::{sync::Notify, task::JoinSet, time::timeout};
 use tracing::{error, warn};
 
 use crate::{
-    Engine, Result,
+    Engine, Result, alerting,
     carrier::{statements, triage},
-    monitor,
+    cleanup, delivery, monitor,
 };
 
 pub(crate) struct Upkeep {
@@ -77,6 +77,10 @@ impl Engine {
                 .spawn(self, &mut duties);
             Duty { name: "census", wake: None, step: monitor::census::step }
                 .spawn(self, &mut duties);
+            Duty { name: "alerts", wake: None, step: alerting::watch }.spawn(self, &mut duties);
+            Duty { name: "digests", wake: None, step: alerting::gather }.spawn(self, &mut duties);
+            Duty { name: "delivery", wake: None, step: delivery::step }.spawn(self, &mut duties);
+            Duty { name: "cleanup", wake: None, step: cleanup::step }.spawn(self, &mut duties);
             Duty { name: "adoption", wake: None, step: adopt::step }.spawn(self, &mut duties);
             Duty { name: "self-check", wake: None, step: self_check::step }
                 .spawn(self, &mut duties);

@@ -22,7 +22,7 @@ async fn a_delivery_is_signed_as_standard_webhooks() {
     let signature = "v1,6jcnkG4q9HrnksWmZDHDko41ZpvPvsBqZyWnU9seoME=";
     assert_eq!(receiver.requests()[0].header("webhook-signature"), signature);
 
-    let secret = simpoll_notify::new_webhook_secret().unwrap();
+    let secret = format!("whsec_{}", "A".repeat(32));
     let other = channel(json!({ "kind": "webhook", "url": receiver.url, "secret": secret }));
     assert!(send(&other, &message()).await.unwrap_err().message.contains("401"));
 }

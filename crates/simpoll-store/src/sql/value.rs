@@ -128,6 +128,12 @@ impl<T: Param + ?Sized> Param for &T {
     }
 }
 
+impl<T: Param + ?Sized> Param for Box<T> {
+    fn to_value(&self) -> Value<'_> {
+        T::to_value(self)
+    }
+}
+
 impl<T: Param> Param for [T] {
     fn to_value(&self) -> Value<'_> {
         Value::List(self.iter().map(T::to_value).collect())
