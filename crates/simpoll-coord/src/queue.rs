@@ -46,6 +46,12 @@ pub enum Placement {
         /// Whether to move a card whose claim has not run out. Sweeps leave those alone.
         even_if_claimed: bool,
     },
+    /// Makes the card urgent, unless its claim has not run out. So it can be sent again and again.
+    Urge {
+        rank: u8,
+        /// Whether to leave a card that is not due yet, or not in the queue.
+        only_if_due: bool,
+    },
 }
 
 /// All that follows from a batch of finished calls.
@@ -101,6 +107,7 @@ impl Settlement {
 pub(crate) fn wake_workers(placements: &[(CardId, Placement)], now: Time) -> bool {
     placements.iter().any(|&(_, placement)| match placement {
         Placement::Remove => false,
+        Placement::Urge { only_if_due, .. } => !only_if_due,
         Placement::NoLaterThan(due) => due.is_imminent(now),
         Placement::Within { due, .. } => Due::At(due).is_imminent(now),
     })

@@ -6,7 +6,8 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use crate::{
-    AccountName, CardId, Iccid, Job, Meter, NetworkStatus, PoolId, RealName, Standing, Tags, Time,
+    AccountName, CardId, Iccid, Job, Meter, NetworkStatus, Pace, PoolId, RealName, Standing, Tags,
+    Time,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -32,6 +33,8 @@ pub struct Card {
     pub meter: Meter,
     #[serde(flatten)]
     pub standing: Standing,
+    #[serde(skip)]
+    pub pace: Pace,
 }
 
 /// As much of a card as it takes to ask about it.
@@ -62,6 +65,11 @@ pub struct Checks {
     pub last_realname_check_at: Option<DateTime<Utc>>,
     pub last_card_data_check_at: Option<DateTime<Utc>>,
     pub last_package_check_at: Option<DateTime<Utc>>,
+    /// When a sale, first usage, an edit or a trigger last ended an unverified card's back-off.
+    pub last_sign_of_life_at: Option<DateTime<Utc>>,
+    /// As [`Pace::safe_wait`], counted from the last reading.
+    #[serde(skip)]
+    pub safe_usage_wait: Option<u32>,
 }
 
 #[derive(
@@ -117,6 +125,7 @@ impl Card {
             pool_id: None,
             meter: Meter::default(),
             standing: Standing::default(),
+            pace: Pace::default(),
         }
     }
 

@@ -27,8 +27,12 @@ pub struct PollingRule {
     pub tag: Option<String>,
     pub real_name_check_enabled: bool,
     pub real_name_check_interval: Option<u32>,
+    /// Lets the interval of an idle unverified card grow up to this.
+    pub real_name_check_max_interval: Option<u32>,
     pub card_data_check_enabled: bool,
     pub card_data_check_interval: Option<u32>,
+    /// Lets the interval of a card that is running out of allowance shrink down to this.
+    pub card_data_check_min_interval: Option<u32>,
     pub package_check_enabled: bool,
     pub package_check_interval: Option<u32>,
 }
@@ -78,14 +82,16 @@ impl PollingRule {
         if self.name.trim().is_empty() || self.name.chars().count() > 200 {
             return Err("name must be 1 to 200 characters".into());
         }
-        for (check, enabled, interval) in [
-            ("real_name", self.real_name_check_enabled, self.real_name_check_interval),
-            ("card_data", self.card_data_check_enabled, self.card_data_check_interval),
-            ("package", self.package_check_enabled, self.package_check_interval),
+        for (field, required, interval) in [
+            ("real_name_check", self.real_name_check_enabled, self.real_name_check_interval),
+            ("real_name_check_max", false, self.real_name_check_max_interval),
+            ("card_data_check", self.card_data_check_enabled, self.card_data_check_interval),
+            ("card_data_check_min", false, self.card_data_check_min_interval),
+            ("package_check", self.package_check_enabled, self.package_check_interval),
         ] {
             let longest = Self::LONGEST_INTERVAL;
-            if !interval.map_or(!enabled, |seconds| (1..=longest).contains(&seconds)) {
-                return Err(format!("{check}_check_interval must be 1 to {longest} seconds"));
+            if !interval.map_or(!required, |seconds| (1..=longest).contains(&seconds)) {
+                return Err(format!("{field}_interval must be 1 to {longest} seconds"));
             }
         }
         Ok(())
@@ -106,8 +112,10 @@ impl Default for PollingRule {
             tag: None,
             real_name_check_enabled: false,
             real_name_check_interval: None,
+            real_name_check_max_interval: None,
             card_data_check_enabled: false,
             card_data_check_interval: None,
+            card_data_check_min_interval: None,
             package_check_enabled: false,
             package_check_interval: None,
         }

@@ -54,6 +54,21 @@ impl CardFilter {
         self.admits_profile(profile) && self.matched_config_id.is_none_or(may_match)
     }
 
+    /// Whether [`Self::may_admit`] and `has_error` say all that there is to say.
+    pub fn goes_by_segment(&self, configs: &Configs) -> bool {
+        let tags_matter = configs.all().iter().any(|it| it.rule.enabled && it.rule.tag.is_some());
+        let rest = Self {
+            account: None,
+            card_category: None,
+            real_name_status: None,
+            network_status: None,
+            has_error: None,
+            matched_config_id: self.matched_config_id.filter(|_| tags_matter),
+            ..self.clone()
+        };
+        rest == Self::default()
+    }
+
     /// The search, spelled as cards are stored.
     pub fn search_text(&self) -> Option<String> {
         let text: String = self.search.as_ref()?.split_whitespace().collect();

@@ -5,6 +5,7 @@ mod account;
 mod accounting;
 mod activity;
 mod alerting;
+mod back_off;
 mod card;
 mod config;
 mod delivery;
@@ -15,11 +16,13 @@ mod happening;
 mod iccid;
 mod ids;
 mod measures;
+mod pace;
 mod schedule;
 mod sharing;
 mod stopping;
 mod tags;
 mod task;
+mod trigger;
 
 pub use access::{Caller, Role};
 pub use account::{AccountName, Calendar, Enforcement, InvalidAccountName};
@@ -44,6 +47,7 @@ pub use happening::Happening;
 pub use iccid::{Iccid, InvalidIccid};
 pub use ids::{CardId, ConfigId, PackageId, PoolId};
 pub use measures::{Latency, Measures};
+pub use pace::Pace;
 pub use schedule::Window;
 pub use sharing::{Demand, share_among_lanes, share_among_workers};
 pub use stopping::{
@@ -52,6 +56,7 @@ pub use stopping::{
 };
 pub use tags::{InvalidTags, Tags};
 pub use task::{Job, Lane, TaskType};
+pub use trigger::{Precedence, Trigger, TriggerId, TriggerState};
 
 /// An instant on the clock that all workers share.
 pub type Time = chrono::DateTime<chrono::Utc>;

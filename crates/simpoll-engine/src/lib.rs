@@ -3,6 +3,7 @@
 //! `poll` is the one way that every task takes, `carrier` guards the accounts that it calls,
 //! `books` is the transaction in which usage, packages and stops change,
 //! `alerting` applies the alert rules, `delivery` sends alerts and the events of the `feed`,
+//! `triggers` puts checks ahead of routine ones,
 //! `upkeep` keeps derived state true to SQL, and `ops` holds what users can ask for.
 
 mod alerting;
@@ -18,6 +19,7 @@ mod monitor;
 mod ops;
 mod poll;
 mod settling;
+mod triggers;
 mod upkeep;
 
 pub use alerting::AlertFilter;
@@ -31,3 +33,4 @@ pub use feed::{FeedFilter, FeedPage};
 pub use files::*;
 pub use monitor::*;
 pub use ops::*;
+pub use triggers::*;

@@ -60,7 +60,12 @@ impl<'a> Settling<'a> {
         let moved = before.profile.account != after.profile.account;
         for job in Job::RECURRING.into_iter().filter(|&job| Some(job) != except) {
             let interval = |card: &Card| self.queue_interval(job, &card.profile, &card.checks);
-            let rematched = moved || interval(before) != interval(after);
+            let from_now = |card: &Card| {
+                self.configs.interval_after(self.now, job, &card.profile, &card.checks)
+            };
+            let revived = before.checks.last_sign_of_life_at != after.checks.last_sign_of_life_at
+                && from_now(before) != from_now(after);
+            let rematched = moved || revived || interval(before) != interval(after);
             let checked = before.checks.last(job) != after.checks.last(job);
             if rematched || checked && interval(after).is_some() {
                 self.schedule_job(job, after.id, &after.profile, &after.checks, rematched);

@@ -12,6 +12,12 @@ CREATE TABLE iot_cards (
     day_used_bytes BIGINT NOT NULL DEFAULT 0,
     pool_id BIGINT,
     exempt_until TIMESTAMPTZ,
+    last_sign_of_life_at TIMESTAMPTZ,
+    pace_since TIMESTAMPTZ,
+    pace_as_of TIMESTAMPTZ,
+    recent_rate FLOAT8 NOT NULL DEFAULT 0,
+    fading_rate FLOAT8 NOT NULL DEFAULT 0,
+    safe_usage_wait INTEGER,
     real_name_status SMALLINT NOT NULL DEFAULT 0 CHECK (real_name_status IN (0, 1)),
     -- False on a row that other software inserted, until it has been put into its queues.
     adopted BOOLEAN NOT NULL DEFAULT FALSE,
@@ -78,21 +84,23 @@ CREATE TABLE tb_polling_config (
     tag TEXT,
     real_name_check_enabled BOOLEAN NOT NULL,
     real_name_check_interval INTEGER,
+    real_name_check_max_interval INTEGER,
     card_data_check_enabled BOOLEAN NOT NULL,
     card_data_check_interval INTEGER,
+    card_data_check_min_interval INTEGER,
     package_check_enabled BOOLEAN NOT NULL,
     package_check_interval INTEGER
 );
 
 INSERT INTO tb_polling_config (
     name, priority, real_name_status, card_category,
-    real_name_check_enabled, real_name_check_interval,
-    card_data_check_enabled, card_data_check_interval,
+    real_name_check_enabled, real_name_check_interval, real_name_check_max_interval,
+    card_data_check_enabled, card_data_check_interval, card_data_check_min_interval,
     package_check_enabled, package_check_interval
 ) VALUES
-    ('Unverified cards', 100, 0, 'normal', TRUE, 30, TRUE, 3600, TRUE, 3600),
-    ('Verified cards', 110, 1, 'normal', TRUE, 3600, TRUE, 3600, TRUE, 3600),
-    ('Industry cards', 120, NULL, 'industry', FALSE, NULL, TRUE, 3600, TRUE, 3600);
+    ('Unverified cards', 100, 0, 'normal', TRUE, 30, 3600, TRUE, 3600, 60, TRUE, 3600),
+    ('Verified cards', 110, 1, 'normal', TRUE, 3600, NULL, TRUE, 3600, 60, TRUE, 3600),
+    ('Industry cards', 120, NULL, 'industry', FALSE, NULL, NULL, TRUE, 3600, 60, TRUE, 3600);
 
 CREATE TABLE tb_polling_concurrency_config (
     task_type TEXT PRIMARY KEY,

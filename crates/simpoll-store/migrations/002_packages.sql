@@ -11,6 +11,10 @@ CREATE TABLE pools (
     name TEXT {bytewise} NOT NULL UNIQUE,
     account TEXT NOT NULL,
     members BIGINT NOT NULL,
+    pace_since TIMESTAMPTZ,
+    pace_as_of TIMESTAMPTZ,
+    recent_rate FLOAT8 NOT NULL,
+    fading_rate FLOAT8 NOT NULL,
     created_at TIMESTAMPTZ NOT NULL
 );
 

@@ -170,9 +170,9 @@ impl CountChanges {
         changes
     }
 
-    pub fn removed(card: &Card) -> Self {
+    pub fn removed(cards: &[Card]) -> Self {
         let mut changes = Self::default();
-        changes.add_card(card, -1);
+        cards.iter().for_each(|card| changes.add_card(card, -1));
         changes
     }
 

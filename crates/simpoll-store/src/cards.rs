@@ -2,10 +2,11 @@
 //!
 //! A transaction locks cards before any other row, and in the order of their ids.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use simpoll_core::{
-    Card, CardBrief, CardCategory, CardId, Checks, Iccid, NetworkStatus, Profile, RealName, Time,
+    Card, CardBrief, CardCategory, CardId, Checks, Iccid, NetworkStatus, Pace, PoolId, Profile,
+    RealName, Time,
 };
 
 use crate::{
@@ -21,12 +22,15 @@ record!(Checks {
     created_at,
     last_realname_check_at,
     last_card_data_check_at,
-    last_package_check_at
+    last_package_check_at,
+    last_sign_of_life_at,
+    safe_usage_wait
 });
+record!(Pace { pace_since, pace_as_of, recent_rate, fading_rate });
 record!(CardBrief in "iot_cards" { id, iccid, msisdn, carrier_status, profile, checks });
 record!(Card in "iot_cards" {
     id, iccid, msisdn, imsi, note, profile, checks, last_status_check_at, carrier_status,
-    data_block, last_error, pool_id, meter, standing,
+    data_block, last_error, pool_id, meter, standing, pace,
 });
 
 struct OwnCard {
@@ -107,13 +111,21 @@ impl Db {
         self.update_changed(pairs).await
     }
 
-    pub async fn delete_card(&mut self, card: &Card) -> Result<()> {
-        self.unindex_tags(card).await?;
-        self.count(CountChanges::removed(card)).await?;
-        self.forget_cards(&[card.id]).await?;
-        self.execute("UPDATE pools SET members = members - 1 WHERE id = $1", &[&card.pool_id])
-            .await?;
-        self.execute("DELETE FROM iot_cards WHERE id = $1", &[&card.id]).await.map(drop)
+    /// The cards must be locked.
+    pub async fn delete_cards(&mut self, cards: &[Card]) -> Result<()> {
+        let ids: Vec<CardId> = cards.iter().map(|card| card.id).collect();
+        let mut leaving: BTreeMap<PoolId, i64> = BTreeMap::new();
+        for card in cards {
+            self.unindex_tags(card).await?;
+            card.pool_id.inspect(|&pool| *leaving.entry(pool).or_default() += 1);
+        }
+        self.count(CountChanges::removed(cards)).await?;
+        self.forget_cards(&ids).await?;
+        for (pool, members) in leaving {
+            let sql = "UPDATE pools SET members = members - $2 WHERE id = $1";
+            self.execute(sql, &[&pool, &members]).await?;
+        }
+        self.execute("DELETE FROM iot_cards WHERE id = ANY($1)", &[&&ids[..]]).await.map(drop)
     }
 
     /// Records a check on those of the cards that have this status, without reading them first.

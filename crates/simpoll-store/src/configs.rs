@@ -16,8 +16,10 @@ record!(PollingRule {
     tag,
     real_name_check_enabled,
     real_name_check_interval,
+    real_name_check_max_interval,
     card_data_check_enabled,
     card_data_check_interval,
+    card_data_check_min_interval,
     package_check_enabled,
     package_check_interval,
 });

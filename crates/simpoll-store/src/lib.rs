@@ -6,6 +6,7 @@
 mod sql;
 
 mod accounts;
+mod admitted;
 mod alerts;
 mod audit;
 mod brakes;
@@ -20,6 +21,7 @@ mod events;
 mod feed;
 mod imports;
 mod limits;
+mod lively;
 mod migrate;
 mod orders;
 mod packages;
@@ -32,9 +34,11 @@ mod statements;
 mod stats_history;
 mod sweep;
 mod tokens;
+mod triggers;
 mod usage;
 
 pub use accounts::{AccountPause, Traffic, TrafficReport};
+pub use admitted::CardCount;
 pub use alerts::{AlertFilter, Alerting};
 pub use audit::{AuditFilter, AuditRecord};
 pub use card_counts::{CardCounts, Segment, SegmentCount};
@@ -56,3 +60,4 @@ pub use sql::{Db, Store, back_up_sqlite};
 pub use stats_history::HistoryStep;
 pub use sweep::Sweep;
 pub use tokens::ApiToken;
+pub use triggers::{TriggerFailure, WaitingCard};

@@ -8,6 +8,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/002_packages.sql"),
     include_str!("../migrations/003_accounts.sql"),
     include_str!("../migrations/004_imports.sql"),
+    include_str!("../migrations/005_triggers.sql"),
     include_str!("../migrations/006_monitoring.sql"),
     include_str!("../migrations/007_alerts.sql"),
 ];

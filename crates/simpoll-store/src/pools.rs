@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use simpoll_core::{AccountName, CardId, PoolId};
+use simpoll_core::{AccountName, CardId, Pace, PoolId};
 use utoipa::ToSchema;
 
 use crate::{Db, Result, sql::Table};
@@ -16,10 +16,12 @@ pub struct Pool {
     pub account: AccountName,
     pub members: i64,
     pub created_at: DateTime<Utc>,
+    #[serde(skip)]
+    pub pace: Pace,
 }
 
 id_fields!(PoolId);
-record!(Pool in "pools" { id, name, account, members, created_at });
+record!(Pool in "pools" { id, name, account, members, created_at, pace });
 
 impl Db {
     /// In the order of their ids.

@@ -3,6 +3,7 @@
 mod accounts;
 mod alerts;
 mod audit;
+mod bulk;
 mod cards;
 mod channels;
 mod cleanup;
@@ -20,6 +21,7 @@ mod queues;
 mod stats;
 mod stops;
 mod tokens;
+mod triggers;
 
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -32,6 +34,7 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         accounts::routes(),
         alerts::routes(),
         audit::routes(),
+        bulk::routes(),
         cards::routes(),
         channels::routes(),
         cleanup::routes(),
@@ -49,6 +52,7 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         stats::routes(),
         stops::routes(),
         tokens::routes(),
+        triggers::routes(),
     ];
     let merged = resources.into_iter().fold(OpenApiRouter::new(), OpenApiRouter::merge);
     OpenApiRouter::new().nest("/api/v1", merged).merge(crate::metrics::routes())

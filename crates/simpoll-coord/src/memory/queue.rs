@@ -6,7 +6,7 @@ use simpoll_core::{CardId, Time};
 
 use super::{chunk::Pair, pair_set::PairSet};
 use crate::{
-    Backlog, Claim, Placement, Requeue,
+    Backlog, Claim, Due, Placement, Requeue,
     score::{Score, claims_by_turns},
 };
 
@@ -87,6 +87,7 @@ impl Queue {
 
     pub fn place(&mut self, card: CardId, placement: Placement, now: Time) {
         let old = self.score(card);
+        let is_claimed = |old: Score| old.is_claim() && old > Score::reached(now);
         let new = match placement {
             Placement::Remove => None,
             Placement::NoLaterThan(due) => {
@@ -95,12 +96,16 @@ impl Queue {
             }
             Placement::Within { due, latest, even_if_claimed } => {
                 let range = Score::at(due)..=Score::at(latest);
-                let is_claimed = |old: Score| old.is_claim() && old > Score::reached(now);
                 Some(match old {
                     Some(old) if old.is_urgent() || is_claimed(old) && !even_if_claimed => old,
                     Some(old) if range.contains(&old) => old.unclaimed(),
                     _ => *range.start(),
                 })
+            }
+            Placement::Urge { rank, only_if_due } => {
+                let is_due = old.is_some_and(|old| old <= Score::reached(now));
+                let urges = if only_if_due { is_due } else { !old.is_some_and(is_claimed) };
+                old.into_iter().chain(urges.then(|| Score::of(Due::Urgent(rank), now))).min()
             }
         };
         self.shift(card, old, new);

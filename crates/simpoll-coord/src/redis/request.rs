@@ -152,6 +152,10 @@ impl Placements {
                     let rule = if even_if_claimed { "within" } else { "sweep" };
                     (rule, Score::at(due).into(), Score::at(latest).into())
                 }
+                Placement::Urge { rank, only_if_due } => {
+                    let rule = if only_if_due { "urge_due" } else { "urge" };
+                    (rule, Score::of(crate::Due::Urgent(rank), now).into(), Text(None))
+                }
             })
             .collect();
         let cards = column(placements, |&(card, _)| card.into());

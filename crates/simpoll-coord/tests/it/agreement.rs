@@ -117,8 +117,9 @@ impl Player {
     }
 
     fn placement(&mut self) -> Placement {
-        match self.random.u8(..7) {
+        match self.random.u8(..9) {
             0 => Placement::Remove,
+            7.. => Placement::Urge { rank: self.random.u8(..3), only_if_due: self.random.bool() },
             1..4 => Placement::NoLaterThan(self.due()),
             _ => Placement::Within {
                 due: self.time(),

@@ -232,11 +232,12 @@ impl Package {
     pub(super) fn period_at(&self, since: Time) -> (i64, Time) {
         match self.period_start {
             Some(start) if since < start => (self.period_number - 1, start),
-            _ => {
-                let end = [self.renews_at, self.expires_at].into_iter().flatten().min();
-                (self.period_number, end.unwrap_or(Time::MAX_UTC))
-            }
+            _ => (self.period_number, self.period_end()),
         }
+    }
+
+    pub(crate) fn period_end(&self) -> Time {
+        [self.renews_at, self.expires_at].into_iter().flatten().min().unwrap_or(Time::MAX_UTC)
     }
 
     pub(super) fn room_in(&self, period: i64) -> i64 {

@@ -36,6 +36,7 @@ impl Books<'_> {
     /// Writes only what has changed: for a routine reading, the card's row and one package.
     pub async fn close(mut self, db: &mut Db) -> Result<Closed> {
         self.apply_brakes(db).await?;
+        self.update_outlook(db).await?;
         self.save_packages(db).await?;
         let (now, mut follow_ups) = (self.now, Vec::new());
         let command_due: Vec<_> = self.cases.iter().map(|case| case.command_due(now)).collect();

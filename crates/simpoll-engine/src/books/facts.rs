@@ -10,7 +10,9 @@ impl Books<'_> {
     pub fn learn_usage(&mut self, at: usize, reading: Reading, asked_at: Time) {
         self.cards[at].checks.last_card_data_check_at = Some(self.now);
         self.cases[at].usage_asked_at = Some(asked_at);
+        let earlier = (&self.cards[at].meter).into();
         let booking = self.ledger(at).read(reading, asked_at);
+        self.note_pace(at, earlier, booking.bytes);
         self.history.extend(booking.history.map(|change| (self.cards[at].id, change)));
         // A check that merely comes across a month's renewal must not rush its resume.
         self.judge(at, if booking.bytes == 0 { Urgency::Bulk } else { Urgency::Prompt });

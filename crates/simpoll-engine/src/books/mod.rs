@@ -6,6 +6,7 @@
 mod changes;
 mod close;
 mod facts;
+mod outlook;
 
 use std::{collections::BTreeMap, mem, time::Duration};
 

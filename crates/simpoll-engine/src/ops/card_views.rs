@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 use simpoll_core::{Card, Command, ConfigId, Configs, Hold, Owner, Package, Wallet};
 use simpoll_store::Db;
@@ -21,6 +22,10 @@ pub struct CardView {
     /// What its own packages and its pool's have left. Null if there are none.
     #[schema(required)]
     pub remaining_bytes: Option<i64>,
+    /// When that is expected to be used up. Null if not within a year, or not before a renewal or
+    /// an expiry.
+    #[schema(required)]
+    pub runs_out_at: Option<DateTime<Utc>>,
     /// This cycle's usage past those packages.
     pub cycle_overage_bytes: i64,
     pub holds: Vec<Hold>,
@@ -60,24 +65,28 @@ impl Engine {
         let pools = db.pools(&pool_ids).await?;
 
         let now = self.now();
-        let mut remaining = |owner, account: &_| {
+        let mut remaining = |owner, account: &_, pace: &_| {
             let mut wallet = Wallet::new(packages.remove(&owner)?, self.calendar(account));
             wallet.advance(now);
-            Some(wallet.packages.iter().map(Package::remaining_bytes).fold(0, i64::saturating_add))
+            let bytes = wallet.packages.iter().map(Package::remaining_bytes);
+            Some((bytes.fold(0, i64::saturating_add), wallet.runs_out_at(pace)))
         };
         let pools: HashMap<_, _> = (pools.into_iter())
-            .map(|pool| (pool.id, (remaining(Owner::Pool(pool.id), &pool.account), pool.name)))
+            .map(|pool| {
+                (pool.id, (remaining(Owner::Pool(pool.id), &pool.account, &pool.pace), pool.name))
+            })
             .collect();
         let view = |card: Card| {
             let (shared, pool) = card.pool_id.and_then(|id| pools.get(&id).cloned()).unzip();
-            let own = remaining(Owner::Card(card.id), &card.profile.account);
+            let own = remaining(Owner::Card(card.id), &card.profile.account, &card.pace);
+            let sources = || own.into_iter().chain(shared.flatten());
+            // Whichever lasts longer decides.
+            let ends = sources().filter(|(bytes, _)| *bytes > 0).map(|(_, end)| end);
             CardView {
                 matched_config_id: configs.matching_id(&card.profile),
                 pool,
-                remaining_bytes: own
-                    .into_iter()
-                    .chain(shared.flatten())
-                    .reduce(i64::saturating_add),
+                remaining_bytes: sources().map(|(bytes, _)| bytes).reduce(i64::saturating_add),
+                runs_out_at: ends.reduce(|one, other| Some(one?.max(other?))).flatten(),
                 cycle_overage_bytes: card.meter.overage_bytes(),
                 holds: card.standing.holds().to_vec(),
                 our_stop: card.standing.is_our_stop(),

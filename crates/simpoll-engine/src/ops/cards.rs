@@ -8,7 +8,7 @@ use serde_json::json;
 use simpoll_core::{
     AccountName, Caller, Card, CardCategory, CardFilter, CardId, Iccid, Job, Lane, RealName, Tags,
 };
-use simpoll_store::FoundCards;
+use simpoll_store::{Db, FoundCards};
 use strum::VariantArray;
 use utoipa::ToSchema;
 
@@ -163,16 +163,22 @@ impl Engine {
     pub async fn delete_card(&self, caller: &Caller, iccid: &Iccid) -> Result<()> {
         let mut db = self.store.begin().await?;
         let card = db.lock_card(iccid).await?.ok_or(Error::NotFound("card"))?;
-        db.delete_card(&card).await?;
         self.audit(&mut db, caller, "card.delete", iccid, json!({ "before": card })).await?;
+        self.commit_deletion(db, &[card]).await
+    }
+
+    /// The cards must be locked.
+    pub(super) async fn commit_deletion(&self, mut db: Db, cards: &[Card]) -> Result<()> {
+        db.delete_cards(cards).await?;
         db.commit().await?;
 
         let configs = self.configs();
         let mut settling = Settling::new(self, &configs);
-        settling.unschedule(&card);
+        cards.iter().for_each(|card| settling.unschedule(card));
         settling.send().await;
         // An entry that stays expires by itself.
-        let _ = self.coordinator.forget_cached(&[card.id]).await;
+        let ids: Vec<CardId> = cards.iter().map(|card| card.id).collect();
+        let _ = self.coordinator.forget_cached(&ids).await;
         Ok(())
     }
 

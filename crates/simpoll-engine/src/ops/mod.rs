@@ -3,6 +3,7 @@
 
 mod accounts;
 mod audit;
+mod bulk;
 mod card_changes;
 mod card_views;
 mod cards;
@@ -21,6 +22,8 @@ mod tokens;
 
 pub use accounts::{AccountState, AccountView};
 pub use audit::{AuditFilter, AuditRecord};
+pub(crate) use bulk::Chosen;
+pub use bulk::{BulkDelete, BulkEdit, BulkOutcome, CardCount};
 pub(crate) use card_changes::CardChange;
 pub use card_views::CardView;
 pub use cards::{CardDetail, CardEdit, NewCard};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use simpoll_core::{
@@ -23,6 +24,10 @@ pub struct PackageView {
     pub reference: Option<String>,
     /// What can be used right now.
     pub remaining_bytes: i64,
+    /// When that is expected to be used up. Null if not within a year, or not before it renews or
+    /// expires.
+    #[schema(required)]
+    pub runs_out_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
@@ -180,16 +185,25 @@ pub(crate) async fn views(db: &mut Db, packages: Vec<Package>) -> Result<Vec<Pac
     let cards: Vec<_> = packages.iter().filter_map(|package| package.card_id).collect();
     let pools: Vec<_> = packages.iter().filter_map(|package| package.pool_id).collect();
     let mut references: HashMap<_, _> = db.references_of(&ids).await?.into_iter().collect();
-    let cards: HashMap<_, _> =
-        db.card_briefs(&cards).await?.into_iter().map(|it| (it.id, it.iccid)).collect();
-    let pools: HashMap<_, _> =
-        db.pools(&pools).await?.into_iter().map(|it| (it.id, it.name)).collect();
-    let view = |package: Package| PackageView {
-        iccid: package.card_id.and_then(|id| cards.get(&id).cloned()),
-        pool: package.pool_id.and_then(|id| pools.get(&id).cloned()),
-        reference: references.remove(&package.id),
-        remaining_bytes: package.remaining_bytes(),
-        package,
+    let mut wallets: HashMap<_, Vec<Package>> = HashMap::new();
+    for package in db.packages_of(&cards, &pools).await? {
+        wallets.entry(package.owner()).or_default().push(package);
+    }
+    let cards: HashMap<_, _> = db.cards(&cards).await?.into_iter().map(|it| (it.id, it)).collect();
+    let pools: HashMap<_, _> = db.pools(&pools).await?.into_iter().map(|it| (it.id, it)).collect();
+    let view = |package: Package| {
+        let card = package.card_id.and_then(|id| cards.get(&id));
+        let pool = package.pool_id.and_then(|id| pools.get(&id));
+        let pace = card.map(|card| &card.pace).or(pool.map(|pool| &pool.pace));
+        let wallet = wallets.get(&package.owner());
+        PackageView {
+            iccid: card.map(|card| card.iccid.clone()),
+            pool: pool.map(|pool| pool.name.clone()),
+            reference: references.remove(&package.id),
+            remaining_bytes: package.remaining_bytes(),
+            runs_out_at: wallet.zip(pace).and_then(|(all, pace)| package.runs_out_at(all, pace)),
+            package,
+        }
     };
     Ok(packages.into_iter().map(view).collect())
 }

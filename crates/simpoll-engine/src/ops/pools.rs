@@ -223,6 +223,7 @@ impl Engine {
             name: name.into(),
             account,
             members: 0,
+            pace: Default::default(),
             created_at: self.now(),
         }
     }

@@ -108,7 +108,13 @@ fn plan_status_read(settling: &mut Settling<'_>, finished: &Finished, card: &Car
 
 fn requeue(settling: &mut Settling<'_>, finished: &Finished, profile: &Profile, checks: &Checks) {
     let lane = &finished.lane.lane;
-    let interval = settling.queue_interval(lane.job, profile, checks);
+    let mut interval = settling.queue_interval(lane.job, profile, checks);
+    if let Outcome::Failed(_) = finished.outcome {
+        // A card that the carrier does not know yet must back off too.
+        let after_failure =
+            settling.configs.interval_after(settling.now, lane.job, profile, checks);
+        interval = interval.and(after_failure);
+    }
     let next = interval.filter(|_| profile.account == lane.account);
     settling.requeue(
         lane,

@@ -1,12 +1,14 @@
 //! The transaction in which answers meet their cards, as those are now.
 
-use simpoll_core::{CardId, Facts, Job, RealNameOutcome, Time, Urgency};
-use simpoll_store::Result;
+use simpoll_coord::Due;
+use simpoll_core::{CardId, Facts, Job, Precedence, RealNameOutcome, Time, Urgency};
+use simpoll_store::{Db, Result};
 
 use super::{Finished, Outcome};
 use crate::{
     Engine,
     books::{Books, Closed},
+    triggers::Served,
 };
 
 /// What a transaction committed.
@@ -44,10 +46,30 @@ pub(super) async fn run(engine: &Engine, batch: &[&Finished]) -> Result<Decided>
             _ => Verdict::Gone,
         });
     }
+    serve_triggers(&mut books, &mut db, batch, &verdicts).await?;
     let closed = books.close(&mut db).await?;
     engine.fresh_configs(&mut db).await?;
     db.commit().await?;
     Ok(Decided { closed, verdicts })
+}
+
+async fn serve_triggers(
+    books: &mut Books<'_>,
+    db: &mut Db,
+    batch: &[&Finished],
+    verdicts: &[Verdict],
+) -> Result<()> {
+    let mut served = Served::default();
+    for (Finished { task, outcome, .. }, verdict) in batch.iter().zip(verdicts) {
+        let Verdict::Applied(at) = *verdict else { continue };
+        let error = if let Outcome::Failed(error) = outcome { Some(error.as_str()) } else { None };
+        task.triggers.iter().for_each(|&trigger| served.add(trigger, task.card.id, error));
+        // Checking a whole warehouse once says nothing about any card in it.
+        if !task.triggers.is_empty() && task.claim.was_due != Due::Urgent(Precedence::Bulk.rank()) {
+            books.show_life(at);
+        }
+    }
+    served.write(db, books.now).await
 }
 
 /// Answers false if the carrier has to be asked again.

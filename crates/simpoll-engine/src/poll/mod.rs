@@ -22,7 +22,7 @@ use std::{
 };
 
 use simpoll_coord::{Claim, Due};
-use simpoll_core::{CardBrief, ConfigId, Dispatch, Facts, SendOutcome, Time};
+use simpoll_core::{CardBrief, ConfigId, Dispatch, Facts, SendOutcome, Time, TriggerId};
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -51,6 +51,8 @@ struct Task {
     claim: Claim,
     card: CardBrief,
     config_id: Option<ConfigId>,
+    /// Those that were waiting for the card before the call began.
+    triggers: Vec<TriggerId>,
     loaded: Instant,
 }
 

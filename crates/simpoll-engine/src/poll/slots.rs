@@ -53,10 +53,9 @@ impl LaneSlots {
         if tasks.len() < claimed {
             poller.nudge.notify_one();
         }
-        let urgent = |task: &Task| matches!(task.claim.was_due, Due::Urgent(_));
         for task in tasks {
-            if urgent(&task) {
-                let place = state.ready.iter().take_while(|ahead| urgent(ahead)).count();
+            if let due @ Due::Urgent(_) = task.claim.was_due {
+                let place = state.ready.partition_point(|ahead| ahead.claim.was_due <= due);
                 state.ready.insert(place, task);
             } else {
                 state.ready.push_back(task);

@@ -84,6 +84,7 @@ impl Engine {
             Duty { name: "adoption", wake: None, step: adopt::step }.spawn(self, &mut duties);
             Duty { name: "self-check", wake: None, step: self_check::step }
                 .spawn(self, &mut duties);
+            crate::triggers::spawn_duties(self, &mut duties);
         }
         if self.upkeep.polls && self.lanes().iter().any(|lane| lane.job == Job::Statement) {
             Duty { name: "statements", wake: None, step: statements::step }

@@ -59,6 +59,7 @@ async fn a_wrong_config_is_refused_with_the_field_named(on: Deployment) {
         (json!({}), "name"),
         (json!({ "name": "x", "real_name_check_enabled": true }), "real_name_check_interval"),
         (json!({ "name": "x", "package_check_interval": 0 }), "package_check_interval"),
+        (json!({ "name": "x", "card_data_check_min_interval": 0 }), "check_min_interval"),
         (json!({ "name": "x", "real_name_status": 2 }), "real_name_status"),
         (json!({ "name": "x", "account": "nowhere" }), "nowhere"),
         (json!({ "name": "x", "priorty": 1 }), "priorty"),

@@ -118,14 +118,19 @@ local function unclaim(score)
   return is_claim(score) and ('%.3f'):format(score - 0.0005) or nil
 end
 
--- The rules are 'remove', 'by' (no later than), 'within', and 'sweep' (within, unless claimed).
+-- The rules are 'remove', 'by' (no later than), 'within', 'sweep' (within, unless claimed),
+-- 'urge' (no later than, unless claimed) and 'urge_due' (no later than, if due).
 local function place(batch)
   local rules, scores, latest = batch.rules, batch.scores, batch.latest
   rescore(batch.queue, batch.cards, function(i, old)
     local rule, new = rules[i], scores[i]
+    if rule == 'urge_due' and (not old or tonumber(old) > now_score) then return nil end
     if not old or rule == 'remove' then return new end
     old = tonumber(old)
     if rule == 'by' then return tonumber(new) < old and new or unclaim(old) end
+    if rule == 'urge' or rule == 'urge_due' then
+      return not (old > now_score and is_claim(old)) and tonumber(new) < old and new or nil
+    end
     if old < 0 or rule == 'sweep' and old > now_score and is_claim(old) then return nil end
     if old < tonumber(new) or old > tonumber(latest[i]) then return new end
     return unclaim(old)

@@ -85,6 +85,16 @@ impl Installation {
         client.simple_query(sql).await.unwrap().into_iter().filter_map(first_column).collect()
     }
 
+    /// Inserts this many test cards as other software would, numbered from 0.
+    pub async fn insert_cards(&self, count: usize) {
+        self.sql(&format!(
+            "WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {count})
+             INSERT INTO iot_cards (iccid)
+             SELECT '89860' || substr(CAST(1000000000000000 + i AS TEXT), 2) FROM n"
+        ))
+        .await;
+    }
+
     /// Makes the database refuse updates of a table's rows that meet a condition on `OLD` and `NEW`.
     pub async fn refuse_updates(&self, table: &str, condition: &str) {
         let trigger = format!(
