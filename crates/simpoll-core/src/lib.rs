@@ -6,6 +6,7 @@ mod accounting;
 mod activity;
 mod alerting;
 mod back_off;
+mod capacity;
 mod card;
 mod config;
 mod delivery;
@@ -37,6 +38,7 @@ pub use alerting::{
     Language, Measure, MeasureInfo, Notice, NoticeKind, Sample, Severity, Silence, SilenceId,
     SilenceTerms, Unit,
 };
+pub use capacity::{AccountLimits, Bottleneck, Capacity, Limits, Workload};
 pub use card::{Card, CardBrief, CardCategory, Checks, Profile, RealNameOutcome};
 pub use config::{Configs, PollingConfig, PollingRule};
 pub use delivery::{ReceiverHealth, ReceiverId, retry_wait};

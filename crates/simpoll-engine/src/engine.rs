@@ -12,7 +12,9 @@ use simpoll_notify::Notifier;
 use simpoll_store::{Db, Store};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Result, carrier::Carrier, monitor::Monitor, poll, upkeep::Upkeep};
+use crate::{
+    Error, Result, carrier::Carrier, forecast::KeptSample, monitor::Monitor, poll, upkeep::Upkeep,
+};
 
 pub struct Settings {
     pub store: Store,
@@ -33,6 +35,7 @@ pub struct Engine {
     pub(crate) carriers: BTreeMap<AccountName, Arc<Carrier>>,
     pub(crate) upkeep: Upkeep,
     pub(crate) monitor: Monitor,
+    pub(crate) kept_sample: KeptSample,
     pub(crate) notifier: Notifier,
     pub(crate) admin_token: Option<SecretString>,
     /// Each import that is being read takes memory, so only a few are at a time.
@@ -44,26 +47,33 @@ pub struct Engine {
 impl Engine {
     /// Joins the installation and restores its limits. Queues fill later, in [`Self::run`].
     pub async fn start(settings: Settings) -> Result<Arc<Self>> {
-        let Settings { store, coordinator, accounts, process_name, polls, alone, admin_token } =
+        let alone = settings.alone;
+        let engine = Self::look_on(settings).await?;
+        engine.join(alone).await?;
+        Ok(engine)
+    }
+
+    /// Reads an installation without joining it, so that a running server does not notice.
+    pub async fn look_on(settings: Settings) -> Result<Arc<Self>> {
+        let Settings { store, coordinator, accounts, process_name, polls, admin_token, .. } =
             settings;
         coordinator.ping().await?;
         let carrier = |account: Account| {
             (account.name.clone(), Arc::new(Carrier::new(account, coordinator.clone())))
         };
-        let engine = Arc::new(Self {
+        Ok(Arc::new(Self {
             store,
             carriers: accounts.into_iter().map(carrier).collect(),
             upkeep: Upkeep::new(process_name, polls, coordinator.clock().now()),
             coordinator,
             monitor: Monitor::default(),
+            kept_sample: KeptSample::default(),
             notifier: Notifier::new(Notifier::DEFAULT_TIMEOUT)
                 .map_err(|error| Error::Internal(format!("alerts cannot be sent: {error}")))?,
             admin_token,
             import_turns: Arc::new(tokio::sync::Semaphore::new(2)),
             configs: RwLock::default(),
-        });
-        engine.join(alone).await?;
-        Ok(engine)
+        }))
     }
 
     /// Runs the loops. After `shutdown`, ends once results are written and slots are returned.

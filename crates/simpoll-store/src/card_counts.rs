@@ -125,7 +125,7 @@ impl Segment {
         Profile { account, card_category, real_name_status, network_status, ..Profile::default() }
     }
 
-    fn of(profile: &Profile) -> Self {
+    pub(crate) fn of(profile: &Profile) -> Self {
         let Profile { card_category, real_name_status, network_status, .. } = *profile;
         Self { account: profile.account.clone(), card_category, real_name_status, network_status }
     }

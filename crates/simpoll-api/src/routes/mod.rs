@@ -12,6 +12,7 @@ mod concurrency;
 mod configs;
 mod events;
 mod exports;
+mod forecast;
 mod history;
 mod imports;
 mod packages;
@@ -44,6 +45,7 @@ pub(crate) fn all() -> OpenApiRouter<Shared> {
         exports::routes(),
         events::routes(),
         imports::routes(),
+        forecast::routes(),
         history::routes(),
         packages::routes(),
         policies::routes(),

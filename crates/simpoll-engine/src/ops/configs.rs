@@ -53,7 +53,7 @@ impl Engine {
         self.commit_config_change(db).await
     }
 
-    fn check_rule(&self, rule: &PollingRule) -> Result<()> {
+    pub(crate) fn check_rule(&self, rule: &PollingRule) -> Result<()> {
         rule.validate().map_err(Error::Invalid)?;
         check_length("tag", rule.tag.as_deref(), 64)?;
         rule.account.iter().try_for_each(|account| self.check_account(account))

@@ -114,6 +114,7 @@ impl Shop {
         let trackers = json!({
             "name": "Trackers", "priority": 10, "tag": "tracker",
             "real_name_check_enabled": true, "real_name_check_interval": 30,
+            "real_name_check_max_interval": 600, "card_data_check_min_interval": 2,
             "card_data_check_enabled": true, "card_data_check_interval": 10,
         });
         self.engine.create_config(&self.caller, from_value(trackers)?).await?;

@@ -5,6 +5,7 @@ mod support;
 
 mod access;
 mod accounts;
+mod adaptive;
 mod billing;
 mod bulk;
 mod cards;
@@ -14,6 +15,7 @@ mod config_file;
 mod configs;
 mod databases;
 mod exports;
+mod forecast;
 mod imports;
 mod limits;
 mod metrics;

@@ -1,3 +1,4 @@
+mod capacity;
 mod contact;
 
 use anyhow::{Result, anyhow, bail};
@@ -52,6 +53,9 @@ async fn check_everything(config: &Config) -> Result<bool> {
         };
         let outcome = Contact::new(&account).check().await.map_err(advise);
         healthy &= report(&format!("account {}", account.name), outcome);
+    }
+    if healthy {
+        capacity::show(config).await?;
     }
     Ok(healthy)
 }
