@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 /// No call starts before `until`. The hold then stays on record until a call succeeds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = AccountHold)]
 pub struct Hold {
     pub cause: HoldCause,
     #[schema(value_type = String, format = DateTime)]

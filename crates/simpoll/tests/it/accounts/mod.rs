@@ -6,9 +6,11 @@ mod limits;
 mod operating;
 mod secrets;
 mod statements;
+mod stopping;
 
 use std::ops::Range;
 
+use futures_util::future::join_all;
 use simpoll_sim::{Protocol, Settings, Simulator};
 
 use crate::support::*;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use simpoll_sim::IDENTITY_NUMBER;
 
 use super::*;
