@@ -1,4 +1,6 @@
 //! An account's limits hold over all workers, and its troubles stay its own.
+//!
+//! How evenly calls arrive, and how many, depends on the machine; `bench/` measures that.
 
 use std::time::{Duration, Instant};
 
@@ -6,28 +8,14 @@ use simpoll_sim::Quirk;
 
 use super::*;
 
-/// A busy machine delays calls on their way, which bunches them and leaves gaps. So the figures
-/// must be right in some run of this many calls, and the rate over all runs together in any case.
-const RUN: u64 = 60;
-
-on_both!(a_backlog_is_worked_off_just_under_the_accounts_rate);
-async fn a_backlog_is_worked_off_just_under_the_accounts_rate(on: Deployment) {
+on_both!(an_accounts_rate_holds_over_all_workers_and_task_types);
+async fn an_accounts_rate_holds_over_all_workers_and_task_types(on: Deployment) {
     let app = App::start_in(Installation::new(on).await.with_config("max_rate = 20")).await;
     let workers = more_workers(&app).await;
     app.carrier.set_latency(Duration::from_millis(100));
     let began = Instant::now();
     import(&app.api, "default", 0..2000).await;
-    more_calls(&app.carrier, 10).await;
-    eventually("a run at 18 to 20 calls a second", || async {
-        app.carrier.reset_peaks();
-        let started = Instant::now();
-        more_calls(&app.carrier, RUN).await;
-        let rate = RUN as f64 / started.elapsed().as_secs_f64();
-        let busiest_second = app.carrier.record().busiest_second();
-        println!("{rate:.2} calls a second, and {busiest_second} in the busiest");
-        (rate >= 18.0 && busiest_second <= 20).then_some(())
-    })
-    .await;
+    more_calls(&app.carrier, 100).await;
     let record = app.carrier.record();
     assert!(record.calls() as f64 <= 20.0 * began.elapsed().as_secs_f64());
     assert!(record.calls_of(Kind::RealName) > 0 && record.calls_of(Kind::Usage) > 0);
@@ -52,23 +40,23 @@ async fn an_accounts_concurrency_holds_over_all_workers_and_task_types(on: Deplo
     assert_eq!(app.carrier.record().peak(), 5);
 }
 
-on_both!(an_account_that_hangs_leaves_the_other_its_throughput);
-async fn an_account_that_hangs_leaves_the_other_its_throughput(on: Deployment) {
+on_both!(an_account_that_hangs_leaves_the_other_its_slots);
+async fn an_account_that_hangs_leaves_the_other_its_slots(on: Deployment) {
     trouble_stays_with_its_account(on, Fault::Hang, "down").await;
 }
 
-on_both!(an_account_that_is_throttled_leaves_the_other_its_throughput);
-async fn an_account_that_is_throttled_leaves_the_other_its_throughput(on: Deployment) {
+on_both!(an_account_that_is_throttled_leaves_the_other_its_slots);
+async fn an_account_that_is_throttled_leaves_the_other_its_slots(on: Deployment) {
     let throttled = Fault::Throttled { retry_after: Duration::from_secs(1) };
     trouble_stays_with_its_account(on, throttled, "throttled").await;
 }
 
-on_both!(an_account_with_a_wrong_password_leaves_the_other_its_throughput);
-async fn an_account_with_a_wrong_password_leaves_the_other_its_throughput(on: Deployment) {
+on_both!(an_account_with_a_wrong_password_leaves_the_other_its_slots);
+async fn an_account_with_a_wrong_password_leaves_the_other_its_slots(on: Deployment) {
     trouble_stays_with_its_account(on, Fault::WrongPassword, "down").await;
 }
 
-/// At a fixed latency, throughput is the mean number of calls in flight. Alone, that is at most 50.
+/// Throughput is slots over latency, and a probe of the troubled account takes one slot of the 50.
 async fn trouble_stays_with_its_account(on: Deployment, fault: Fault, state: &str) {
     let troubled = Carrier::start("gateway").await;
     troubled.set_fault(fault);
@@ -79,18 +67,13 @@ async fn trouble_stays_with_its_account(on: Deployment, fault: Fault, state: &st
         "real_name_check_enabled": true, "real_name_check_interval": 1,
     });
     app.api.post("/configs", often).await;
-    app.carrier.set_latency(Duration::from_millis(200));
-    import(&app.api, "default", 0..1000).await;
+    import(&app.api, "default", 0..100).await;
     import(&app.api, "gateway", 1000..1200).await;
     wait_for_state(&app.api, "gateway", state).await;
-    eventually("nine tenths of the throughput", || async {
-        app.carrier.reset_peaks();
-        more_calls(&app.carrier, 500).await;
-        let in_flight = app.carrier.record().mean_in_flight();
-        println!("{in_flight:.1} of 50 calls in flight");
-        (in_flight >= 45.0).then_some(())
-    })
-    .await;
+    for _ in 0..3 {
+        more_calls(&troubled, 1).await;
+        app.carrier.hold_calls().wait_for(49).await;
+    }
 
     // The interval is an hour, so these checks are the ones that were put off.
     troubled.clear_fault();

@@ -20,10 +20,13 @@ async fn an_exhausted_card_is_stopped_and_a_top_up_resumes_it_at_every_carrier(o
         let card = carrier.card(iccid(number));
         card.set_usage(2 << 20);
         import(&app.api, carrier.name, number..number + 1).await;
-        for (period, status) in [("cycle", NetworkStatus::Stopped), ("once", NetworkStatus::Active)] {
-            let order = json!({ "iccid": iccid(number), "period": period, "allowance_bytes": 1 << 20 });
+        for (period, status) in [("cycle", NetworkStatus::Stopped), ("once", NetworkStatus::Active)]
+        {
+            let order =
+                json!({ "iccid": iccid(number), "period": period, "allowance_bytes": 1 << 20 });
             app.api.post("/packages", order).await;
-            let settled = |it: &Value| it["network_status"] == json!(status) && it["command"].is_null();
+            let settled =
+                |it: &Value| it["network_status"] == json!(status) && it["command"].is_null();
             app.api.wait_for_card(number, settled).await;
             assert_eq!(card.status(), status, "at {}", carrier.name);
         }
