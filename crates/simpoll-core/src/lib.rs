@@ -16,6 +16,7 @@ mod filter;
 mod happening;
 mod iccid;
 mod ids;
+mod language;
 mod measures;
 mod pace;
 mod schedule;
@@ -35,8 +36,8 @@ pub use accounting::{
 pub use activity::{Activities, Activity, Latencies, QueueLooks};
 pub use alerting::{
     Alert, AlertId, AlertRule, AlertRuleId, AlertState, AlertSubject, AlertTerms, Audience,
-    Language, Measure, MeasureInfo, Notice, NoticeKind, Sample, Severity, Silence, SilenceId,
-    SilenceTerms, Unit,
+    Measure, MeasureInfo, Notice, NoticeKind, Sample, Severity, Silence, SilenceId, SilenceTerms,
+    Unit,
 };
 pub use capacity::{AccountLimits, Bottleneck, Capacity, Limits, Workload};
 pub use card::{Card, CardBrief, CardCategory, Checks, Profile, RealNameOutcome};
@@ -48,6 +49,7 @@ pub use filter::CardFilter;
 pub use happening::Happening;
 pub use iccid::{Iccid, InvalidIccid};
 pub use ids::{CardId, ConfigId, PackageId, PoolId};
+pub use language::Language;
 pub use measures::{Latency, Measures};
 pub use pace::Pace;
 pub use schedule::Window;

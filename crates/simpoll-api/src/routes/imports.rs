@@ -1,6 +1,7 @@
 use serde::Deserialize;
 use simpoll_core::Caller;
-use simpoll_engine::{Import, ImportId, ImportKind, ImportReport, Language, template};
+use simpoll_core::Language;
+use simpoll_engine::{Import, ImportId, ImportKind, ImportReport, template};
 use utoipa::IntoParams;
 
 use super::prelude::*;

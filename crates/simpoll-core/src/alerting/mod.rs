@@ -13,5 +13,5 @@ mod rule;
 pub use alert::{Alert, AlertId, AlertState, AlertSubject, Silence, SilenceId, SilenceTerms};
 pub use levels::{Audience, Sample};
 pub use measure::{Measure, MeasureInfo, Unit};
-pub use notice::{Language, Notice, NoticeKind};
+pub use notice::{Notice, NoticeKind};
 pub use rule::{AlertRule, AlertRuleId, AlertTerms, Severity};

@@ -1,10 +1,9 @@
 //! What people are told, in their language.
 
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr};
-use utoipa::ToSchema;
+use strum::Display;
 
 use super::{Alert, AlertSubject, Measure, Severity, Unit};
+use crate::Language;
 
 /// One message about some alerts of one rule.
 #[derive(Clone, Copy, Debug)]
@@ -21,27 +20,6 @@ pub enum NoticeKind {
     Resolved,
     Digest,
     Test,
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    EnumString,
-    IntoStaticStr,
-    Serialize,
-    Deserialize,
-    ToSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Language {
-    #[default]
-    En,
-    Zh,
 }
 
 impl Notice<'_> {
@@ -89,15 +67,6 @@ impl Notice<'_> {
         }
         let since = language.pick((", since", "，始于"));
         format!("{line}{since} {}", alert.started_at.format("%Y-%m-%d %H:%M UTC"))
-    }
-}
-
-impl Language {
-    fn pick(self, (english, chinese): (&'static str, &'static str)) -> &'static str {
-        match self {
-            Self::En => english,
-            Self::Zh => chinese,
-        }
     }
 }
 

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use futures_util::{TryStreamExt, stream};
-use serde::Deserialize;
+use simpoll_core::Language;
 use simpoll_sheet::{Format, Value};
 use simpoll_store::{ImportId, ImportKind, Names, RejectedRow};
-use utoipa::ToSchema;
 
 use super::{
     Download,
@@ -40,14 +39,6 @@ const PACKAGES: &[[&str; 2]] = &[
     ["on_exhausted (stop, alert)", "用尽后（停机、告警）"],
     ["opening_used", "期初已用流量"],
 ];
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Language {
-    #[default]
-    En,
-    Zh,
-}
 
 /// A header with no rows, since a sample row would get imported.
 pub async fn template(kind: ImportKind, language: Language, format: Format) -> Result<Download> {

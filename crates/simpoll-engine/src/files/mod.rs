@@ -8,7 +8,7 @@ mod usage_report;
 
 pub use download::Download;
 use export::ListedPackage;
-pub use forms::{Language, template};
+pub use forms::template;
 pub use import::{ImportReport, StartedImport};
 pub use simpoll_sheet::{Format, limits::FILE_BYTES};
 pub use simpoll_store::{Import, ImportId, ImportKind, ImportState};

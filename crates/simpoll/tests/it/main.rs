@@ -19,6 +19,7 @@ mod forecast;
 mod imports;
 mod limits;
 mod metrics;
+mod operations;
 mod package_imports;
 mod realname;
 mod stats;
