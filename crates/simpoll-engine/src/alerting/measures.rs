@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use simpoll_coord::HoldCause;
-use simpoll_core::{AccountName, AlertSubject, Measure, Measures, Sample, TaskType};
+use simpoll_core::{AccountName, AlertSubject, Measure, Measures, Sample, TaskType, Time};
 use strum::VariantArray;
 use tracing::debug;
 
@@ -12,15 +12,30 @@ use crate::{Engine, Error, LaneStats, Result};
 /// Fewer checks than this in a minute say nothing about a rate.
 const FEWEST_CHECKS: u64 = 5;
 const MOST_COUNTED: u32 = 10_000;
+/// A forecast reads cards, so it is not made for every pass.
+const FORECAST_EVERY_SECONDS: i64 = 30;
 
 impl Engine {
+    /// The levels that enabled rules watch.
+    pub(super) async fn measures_due(&self, now: Time) -> Result<BTreeSet<Measure>> {
+        let mut db = self.store.read().await?;
+        let rules = db.alert_rules().await?.into_iter().filter(|rule| rule.terms.enabled);
+        let mut due: BTreeSet<Measure> = rules.map(|rule| rule.terms.measure).collect();
+        due.retain(|measure| !measure.info().digest);
+        let period = |time: Time| time.timestamp() / FORECAST_EVERY_SECONDS;
+        if db.alerting().await?.measured_at.map(period) == Some(period(now)) {
+            due.remove(&Measure::Demand);
+        }
+        Ok(due)
+    }
+
     /// A measure that cannot be taken is left out, so that not knowing resolves no alert.
     pub(super) async fn measure(
         &self,
         wanted: BTreeSet<Measure>,
     ) -> BTreeMap<Measure, Vec<Sample>> {
         let mut taken = BTreeMap::new();
-        for measure in wanted.into_iter().filter(|measure| !measure.info().digest) {
+        for measure in wanted {
             match self.samples(measure).await {
                 Ok(samples) => drop(taken.insert(measure, samples)),
                 Err(error) => debug!(%measure, %error, "a measure could not be taken"),
@@ -47,7 +62,7 @@ impl Engine {
                 failed.iter().map(|(account, count)| sample(None, Some(account), *count)).collect()
             }
             Measure::HeldStops => self.stops_held().await?,
-            Measure::Demand => Vec::new(),
+            Measure::Demand => self.demand().await?,
             Measure::PackageThreshold | Measure::PackageExpiring | Measure::FoundLive => {
                 unreachable!("a digest is gathered from events")
             }
@@ -66,6 +81,14 @@ impl Engine {
             return Err(Error::Unavailable("the queues cannot be read".into()));
         }
         self.of_lanes(value).await
+    }
+
+    async fn demand(&self) -> Result<Vec<Sample>> {
+        let forecast = self.forecast().await?;
+        let samples = forecast.items.iter().filter_map(|lane| {
+            Some(sample(Some(lane.task_type), Some(&lane.account), 100.0 * lane.load?))
+        });
+        Ok(samples.collect())
     }
 
     async fn stops_held(&self) -> Result<Vec<Sample>> {

@@ -25,10 +25,8 @@ pub(crate) async fn watch(engine: Arc<Engine>) -> Result<Duration> {
     if !engine.upkeep.leads() {
         return Ok(REST);
     }
-    let rules = engine.store.read().await?.alert_rules().await?;
     let measured_at = engine.now();
-    let wanted = rules.iter().filter(|rule| rule.terms.enabled).map(|rule| rule.terms.measure);
-    let samples = engine.measure(wanted.collect()).await;
+    let samples = engine.measure(engine.measures_due(measured_at).await?).await;
 
     let mut db = engine.store.begin().await?;
     let stored = db.lock_alerting().await?;

@@ -37,7 +37,8 @@ impl Engine {
             Purpose::Subscription => (EVENTS_A_ROUND, self.queue_events(&claimed).await?),
         };
         let due = self.store.read().await?.deliveries_due(id, self.now(), most).await?;
-        let rest = if due.is_empty() && !is_behind { REST } else { Duration::ZERO };
+        // A trickle of events is left to gather, since every round writes to the database.
+        let rest = if is_behind || due.len() == most as usize { Duration::ZERO } else { REST };
         let channel = destination(&claimed)?;
         let strands = strands(due).map(|strand| self.send_in_order(&channel, strand));
         let attempts: Vec<Attempt> = join_all(strands).await.into_iter().flatten().collect();

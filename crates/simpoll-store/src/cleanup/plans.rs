@@ -30,6 +30,7 @@ pub enum Records {
     Usage,
     Audit,
     Imports,
+    Triggers,
     Alerts,
     Silences,
     /// Messages to alert channels.
@@ -45,6 +46,8 @@ pub const KEPT_TABLES: &[(&str, &str)] = &[
     ("packages", "Balances rest on packages, and an ended one is why its card stays stopped."),
     ("package_orders", "A reference must be recognised whenever it is sent again."),
     ("card_commands", "A card has one at most, which goes when the carrier confirms it."),
+    ("trigger_cards", "A card's row goes when it has been checked."),
+    ("lively_cards", "A card's row goes when it has fallen quiet again."),
     ("reviews", "A review goes when it is done."),
     ("brakes", "It has one row for each account and reason."),
     ("account_pauses", "It has one row for each paused account."),
@@ -95,8 +98,15 @@ pub(super) struct Part {
     pub owner: &'static str,
 }
 
+/// Digests and subscriptions must have read it. The last event stays, so that no copy of the
+/// database starts its ids afresh.
+const EVENT_IS_SPENT: &str = "at < $1 AND id < (SELECT max(id) FROM card_events)
+    AND id <= (SELECT min(after_event) FROM alerting)
+    AND id <= coalesce((SELECT min(after_event) FROM receivers), id)";
+
 const REJECTED_ROWS: Part =
     Part { table: "import_rejections", primary_key: "id", owner: "import_id" };
+const FAILURES: Part = Part { table: "trigger_failures", primary_key: "id", owner: "trigger_id" };
 const DAYS: Part = Part { table: "card_usage", primary_key: "card_id, day", owner: "card_id" };
 
 impl Records {
@@ -114,30 +124,14 @@ impl Records {
 
     pub(super) fn plan(self) -> Plan {
         let log = |table, expired| Walk::Log { table, expired };
-        let whole = |table, expired| Walk::Whole { table, expired, parts: &[] };
+        let with_parts = |table, expired, parts| Walk::Whole { table, expired, parts };
+        let whole = |table, expired| with_parts(table, expired, &[][..]);
         let (default_days, least_days, walk) = match self {
-            // The last event stays, so that no copy of the database starts its ids afresh.
-            Self::Events => (
-                180,
-                1,
-                log(
-                    "card_events",
-                    "at < $1 AND id < (SELECT max(id) FROM card_events)
-                    AND id <= (SELECT min(after_event) FROM alerting)
-                    AND id <= coalesce((SELECT min(after_event) FROM receivers), id)",
-                ),
-            ),
+            Self::Events => (180, 1, log("card_events", EVENT_IS_SPENT)),
             // A correction by the carrier can reach back into the cycle before this one.
             Self::Usage => (400, 70, Walk::CardDays),
-            Self::Imports => (
-                30,
-                1,
-                Walk::Whole {
-                    table: "imports",
-                    expired: "updated_at < $1",
-                    parts: &[REJECTED_ROWS],
-                },
-            ),
+            Self::Imports => (30, 1, with_parts("imports", "updated_at < $1", &[REJECTED_ROWS])),
+            Self::Triggers => (90, 1, with_parts("triggers", "finished_at < $1", &[FAILURES])),
             Self::Audit => (730, 30, log("audit_log", "at < $1")),
             Self::Alerts => (180, 1, whole("alerts", "ended_at < $1")),
             Self::Silences => (90, 1, whole("alert_silences", "ends_at < $1")),

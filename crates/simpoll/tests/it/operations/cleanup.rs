@@ -63,10 +63,21 @@ async fn a_run_removes_what_the_preview_counted_and_nothing_newer(on: Deployment
         api.post("/alerts/silences", json!({ "ends_at": app.now() + HOUR, "reason": "x" })).await;
     }
     app.sql(&format!("UPDATE alert_silences SET ends_at = {old} WHERE id = 2")).await;
+    let trigger = json!({ "task_type": "realname", "iccids": [iccid(0)] });
+    app.carrier.card(iccid(0)).set_unknown(true);
+    let trigger = api.create("/triggers", trigger).await;
+    api.wait_for(&trigger, |trigger| trigger["finished_at"].is_string()).await;
+    app.sql(&format!("UPDATE triggers SET finished_at = {old}")).await;
     api.note(0, "new").await;
 
-    let expected =
-        [("events", 2500), ("audit", 1000), ("usage", 3000), ("imports", 1101), ("silences", 1)];
+    let expected = [
+        ("events", 2500),
+        ("audit", 1000),
+        ("usage", 3000),
+        ("imports", 1101),
+        ("silences", 1),
+        ("triggers", 2),
+    ];
     for (records, rows) in expected {
         let counted = preview(api, records, "").await;
         assert_eq!(json!([counted["rows"], counted["exact"]]), json!([rows, true]), "{records}");
@@ -120,7 +131,7 @@ async fn cleanup_runs_daily_and_leaves_references_balances_commands_and_open_ale
     let runs =
         api.wait_for("/cleanup/runs", |page| page["items"][0]["finished_at"].is_string()).await;
     let run = &runs["items"][0];
-    assert!(length(&runs) == 1 && run["operator"].is_null(), "{runs}");
+    assert!(runs["items"][1].is_null() && run["operator"].is_null(), "{runs}");
     assert!(run["removed"]["events"].is_null() && run["removed"]["audit"] != 0, "{run}");
     let again = api.post("/packages", order(0)).await;
     assert_eq!([&again["id"], &again["used_bytes"]], [&package["id"], &json!(9)]);

@@ -25,10 +25,6 @@ async fn quiet_app(on: Deployment) -> App {
     app
 }
 
-fn length(page: &Value) -> usize {
-    page["items"].as_array().map_or(0, Vec::len)
-}
-
 impl Api {
     async fn remove_rules(&self) {
         for rule in self.items("/alerts/rules").await {

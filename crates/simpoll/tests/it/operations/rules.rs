@@ -81,6 +81,9 @@ async fn each_measure_of_polling_fires_for_its_cause(on: Deployment) {
     api.only_check(&[("real_name", 1)]).await;
     api.add_cards(0..30).await;
     for (measure, _) in all {
+        if measure == "demand" {
+            app.advance(MINUTE / 2);
+        }
         assert_eq!(api.wait_for_alert("firing", measure).await["task_type"], "realname");
     }
 }
@@ -104,16 +107,23 @@ async fn the_brake_and_stuck_commands_fire_their_default_rules(on: Deployment) {
 
 on_both!(ten_thousand_cards_crossing_a_threshold_make_one_digest);
 async fn ten_thousand_cards_crossing_a_threshold_make_one_digest(on: Deployment) {
-    let (app, inbox) = (App::start(on).await, Inbox::start().await);
+    let installation =
+        Installation::new(on).await.with_config("batch_size = 200\nrollover_grace = '0s'");
+    let (app, inbox) = (App::start_in(installation).await, Inbox::start().await);
     app.api.remove_configs().await;
     let deliveries = app.api.add_webhook(&inbox).await + "/deliveries";
-    let mut rules = app.api.items("/alerts/rules").await.into_iter();
-    let mut rule = rules.find(|rule| rule["measure"] == "package_threshold").unwrap();
-    rule["for_seconds"] = 1800.into();
-    app.api.put(&format!("/alerts/rules/{}", rule["id"]), rule.clone()).await;
-    app.fill("iot_cards (iccid, adopted)", 10_000, "'898600000000000' || (10000 + n), TRUE").await;
-    let mostly_used = json!({ "filter": {}, "reference": "all", "period": "once", "allowance_bytes": 100, "opening_used_bytes": 85 });
-    app.api.post("/packages/bulk", mostly_used).await;
+    app.api.remove_rules().await;
+    let rule = json!({ "name": "low", "measure": "package_threshold", "threshold": 80, "for_seconds": 1800 });
+    app.api.post("/alerts/rules", rule).await;
+    app.fill("iot_cards (iccid)", 10_000, "'898600000000000' || (10000 + n)").await;
+    for number in 10_001..=20_000 {
+        app.carrier.card(iccid(number)).set_usage(85);
+    }
+    let order =
+        json!({ "filter": {}, "reference": "all", "period": "cycle", "allowance_bytes": 100 });
+    app.api.post("/packages/bulk", order).await;
+    app.api.only_check(&[("card_data", 3600)]).await;
+    app.advance(HOUR);
     app.api.wait_for("/alerts?state=pending", |page| page["items"][0]["value"] == 10_000.0).await;
 
     app.advance(30 * MINUTE);

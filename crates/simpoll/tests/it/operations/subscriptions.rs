@@ -18,23 +18,26 @@ fn distinct_ids(inbox: &Inbox) -> usize {
 
 on_both!(a_cards_life_is_pushed_signed_and_in_order);
 async fn a_cards_life_is_pushed_signed_and_in_order(on: Deployment) {
-    let installation = Installation::new(on).await.with_config("confirm_every = '100ms'");
+    let installation =
+        Installation::new(on).await.with_config("confirm_every = '100ms'\nrollover_grace = '0s'");
     let (app, inbox) = (App::start_in(installation).await, Inbox::start().await);
     let api = &app.api;
     let kinds = ["real_name_changed", "threshold_crossed", "exhausted", "stopped", "resumed"];
     api.subscribe(&inbox, &kinds).await;
-    api.only_check(&[("real_name", 1)]).await;
+    api.only_check(&[("real_name", 1), ("card_data", 1)]).await;
     app.carrier.card(iccid(1)).verify();
     api.add_card(1).await;
     let first = inbox.wait_for(1).await.verified();
     assert_eq!(first["data"], api.items("/events?kinds=real_name_changed").await[0]);
     assert_eq!(first["data"]["iccid"], iccid(1));
 
-    let mut order = json!({ "iccid": iccid(1), "period": "once", "allowance_bytes": 9, "opening_used_bytes": 9, "thresholds": [80] });
-    api.post("/packages", order.clone()).await;
-    inbox.wait_for(4).await;
-    order["opening_used_bytes"] = 0.into();
+    let order =
+        json!({ "iccid": iccid(1), "period": "cycle", "allowance_bytes": 9, "thresholds": [80] });
     api.post("/packages", order).await;
+    app.carrier.card(iccid(1)).set_usage(9);
+    inbox.wait_for(4).await;
+    api.post("/packages", json!({ "iccid": iccid(1), "period": "once", "allowance_bytes": 99 }))
+        .await;
     inbox.wait_for(5).await;
     let pushed: Vec<Value> =
         inbox.requests().iter().map(|it| it.verified()["type"].clone()).collect();
