@@ -1,0 +1,60 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks and prints one JSON line for each measure. See docs/benchmarks.md."""
+
+import argparse
+import os
+import subprocess
+
+from parts import checks, peer, scale, soak, timeliness
+from product import DEPLOYMENTS
+from servers import ROOT
+
+PARTS = ["peer", "real-name", "logs", "usage", "slots", "delay", "backlog", "scale", "soak"]
+
+
+def run(part: str, deployment: str, options: argparse.Namespace) -> None:
+    match part:
+        case "real-name":
+            checks.real_name(deployment, options.cards)
+        case "logs":
+            checks.real_name(deployment, options.cards, log="info")
+        case "usage":
+            checks.usage(deployment, options.cards)
+        case "slots":
+            for workers in (1, 3) if deployment == "cluster" else (1,):
+                timeliness.slots(deployment, workers)
+        case "delay":
+            timeliness.due_to_asked(deployment)
+        case "backlog":
+            timeliness.behind_a_backlog(deployment, options.cards)
+        case "scale":
+            scale.run(deployment, options.large_fleet, not options.no_large_usage)
+        case "soak":
+            soak.run(deployment, options.minutes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all by default"
+    )
+    parser.add_argument("--on", choices=DEPLOYMENTS, help="only this deployment")
+    parser.add_argument("--cards", type=int, default=1_000_000)
+    parser.add_argument("--large-fleet", type=int, default=10_000_000, help="the cards of `scale`")
+    parser.add_argument("--no-large-usage", action="store_true", help="`scale` sells no packages")
+    parser.add_argument("--minutes", type=int, default=15, help="the length of `soak`")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    if "SIMPOLL_BINARY" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+    for part in options.parts or PARTS:
+        if part == "peer":
+            peer.run(options.cards)
+        else:
+            for deployment in [options.on] if options.on else DEPLOYMENTS:
+                run(part, deployment, options)
+
+
+if __name__ == "__main__":
+    main()
