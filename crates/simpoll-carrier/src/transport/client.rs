@@ -22,7 +22,7 @@ use hyper_util::{client::legacy::connect::HttpConnector, rt::TokioIo};
 use parking_lot::Mutex;
 use rustls::ClientConfig;
 use rustls_platform_verifier::ConfigVerifierExt;
-use tokio::{net::TcpStream, sync::OnceCell};
+use tokio::{net::TcpStream, sync::OnceCell, task::coop::unconstrained};
 use tower_service::Service;
 
 use crate::{CardFailure, Failure};
@@ -69,11 +69,12 @@ impl Client {
             None => Box::pin(self.connect()).await.map_err(|error| unavailable(&*error))?,
         };
         let head = connection.sender.send_request(request);
-        let mut answer =
-            pin!(async { read_body(head.await.map_err(|error| unavailable(&error))?).await });
+        let answer = async { read_body(head.await.map_err(|error| unavailable(&error))?).await };
+        // Only driving the connection moves the answer on, so it needs no wake-up of its own.
+        let mut answer = pin!(unconstrained(answer));
         let answer = poll_fn(|context| {
             connection.drive(context);
-            answer.as_mut().poll(context)
+            answer.as_mut().poll(&mut Context::from_waker(Waker::noop()))
         })
         .await?;
         self.idle.lock().push_back((Instant::now(), connection));

@@ -4,6 +4,8 @@
 use super::{Column, Connection, Db, EachRow, FromRow, Row, Table, Value};
 use crate::{Error, Result};
 
+const MANY_ROWS: usize = 100;
+
 impl Db {
     /// Answers with the id that the database gave the record.
     pub(crate) async fn insert<R: Table, Id: FromRow>(&mut self, record: &R) -> Result<Id> {
@@ -11,7 +13,7 @@ impl Db {
         ids.into_iter().next().ok_or_else(|| Error::Statement("no row was inserted".into()))
     }
 
-    /// A column named `id` is left to the database. `clauses` may hold an `ON CONFLICT`.
+    /// A first column named `id` is left to the database. `clauses` may hold an `ON CONFLICT`.
     pub(crate) async fn insert_rows<R: Table>(&mut self, rows: &[R], clauses: &str) -> Result<()> {
         self.insert_rows_returning::<R, i64>(rows, clauses).await.map(drop)
     }
@@ -22,7 +24,12 @@ impl Db {
         clauses: &str,
     ) -> Result<Vec<T>> {
         let mut grid = Grid::of(rows.iter());
-        let written: Vec<bool> = grid.columns.iter().map(|column| column.name != "id").collect();
+        // A column that is null throughout costs as much to send as any other.
+        let mut written = vec![rows.len() < MANY_ROWS; grid.columns.len()];
+        for row in grid.cells.chunks(written.len()) {
+            written.iter_mut().zip(row).for_each(|(used, cell)| *used |= *cell != Value::Null);
+        }
+        written[0] &= grid.columns[0].name != "id";
         grid.keep(&written);
         let source = if self.is_postgres() {
             format!("SELECT * FROM {}", grid.unnest())
