@@ -5,11 +5,11 @@ import argparse
 import os
 import subprocess
 
-from parts import checks, peer, scale, soak, timeliness
+from parts import accounts, checks, peer, scale, soak, timeliness
 from product import DEPLOYMENTS
 from servers import ROOT
 
-PARTS = ["peer", "real-name", "logs", "usage", "slots", "delay", "backlog", "scale", "soak"]
+PARTS = ["peer", "real-name", "logs", "usage", "slots", "delay", "backlog", "accounts", "scale", "soak"]
 
 
 def run(part: str, deployment: str, options: argparse.Namespace) -> None:
@@ -27,6 +27,9 @@ def run(part: str, deployment: str, options: argparse.Namespace) -> None:
             timeliness.due_to_asked(deployment)
         case "backlog":
             timeliness.behind_a_backlog(deployment, options.cards)
+        case "accounts":
+            accounts.rate(deployment)
+            accounts.isolation(deployment)
         case "scale":
             scale.run(deployment, options.large_fleet, not options.no_large_usage)
         case "soak":

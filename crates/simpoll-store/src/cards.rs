@@ -10,7 +10,7 @@ use simpoll_core::{
 };
 
 use crate::{
-    Db, Result,
+    Db, Error, Result,
     card_counts::CountChanges,
     sql::{Columns, Table},
 };
@@ -86,9 +86,7 @@ impl Db {
     /// Answers with the cards that were new, and their ids. The caller puts them into queues.
     pub async fn insert_cards(&mut self, cards: Vec<Card>) -> Result<Vec<Card>> {
         let rows: Vec<_> = cards.into_iter().map(|card| OwnCard { card, adopted: true }).collect();
-        let clauses = "ON CONFLICT (iccid) DO NOTHING RETURNING iccid, id";
-        let mut ids: HashMap<Iccid, CardId> =
-            self.insert_rows_returning(&rows, clauses).await?.into_iter().collect();
+        let mut ids: HashMap<Iccid, CardId> = self.insert_new(&rows).await?.into_iter().collect();
         let inserted: Vec<Card> = (rows.into_iter())
             .filter_map(|row| Some(Card { id: ids.remove(&row.card.iccid)?, ..row.card }))
             .collect();
@@ -158,6 +156,26 @@ impl Db {
             .await?;
         self.count(CountChanges::added(cards.iter().map(|card| &card.profile))).await?;
         self.index_tags(cards.iter().map(|card| (card.id, &card.profile)).collect()).await
+    }
+
+    async fn insert_new(&mut self, rows: &[OwnCard]) -> Result<Vec<(Iccid, CardId)>> {
+        const UNLESS_KNOWN: &str = "ON CONFLICT (iccid) DO NOTHING";
+        if !self.is_postgres() {
+            // RETURNING builds a table for each row here, and nobody else can be inserting.
+            let last: Option<CardId> = self.one("SELECT max(id) FROM iot_cards", &[]).await?;
+            self.insert_rows(rows, UNLESS_KNOWN).await?;
+            let added = "SELECT iccid, id FROM iot_cards WHERE id > $1";
+            return self.all(added, &[&last.unwrap_or_default()]).await;
+        }
+        // Being ready for a conflict costs a second index probe, and bulk inserts seldom meet one.
+        if rows.len() > 1 {
+            self.script("SAVEPOINT all_new").await?;
+            match self.insert_rows_returning(rows, "RETURNING iccid, id").await {
+                Err(Error::Duplicate(_)) => self.script("ROLLBACK TO all_new").await?,
+                outcome => return outcome,
+            }
+        }
+        self.insert_rows_returning(rows, &format!("{UNLESS_KNOWN} RETURNING iccid, id")).await
     }
 
     async fn index_tags(&mut self, cards: Vec<(CardId, &Profile)>) -> Result<()> {

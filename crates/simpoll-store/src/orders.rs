@@ -32,6 +32,11 @@ impl Db {
     }
 
     pub async fn parked_orders(&mut self, cards: &[Iccid]) -> Result<Vec<PlacedOrder>> {
+        let any =
+            "SELECT iccid FROM package_orders WHERE package_id IS NULL ORDER BY iccid LIMIT 1";
+        if self.optional::<Option<Iccid>>(any, &[]).await?.is_none() {
+            return Ok(Vec::new());
+        }
         let clauses = "WHERE package_id IS NULL AND iccid = ANY($1) ORDER BY position, reference";
         self.all(&PlacedOrder::select(clauses), &[&cards]).await
     }

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use simpoll_store::{Process, Subject};
+use simpoll_store::{ImportState, Process, Subject};
 use tokio::{task::JoinSet, time::timeout};
 use tracing::{info, warn};
 
@@ -60,7 +60,12 @@ impl Engine {
         let goodbye = async {
             let mut db = self.store.begin().await?;
             db.remove_process(&self.upkeep.process_name).await?;
-            if self.upkeep.sweep_is_owed.load(Relaxed) {
+            // An import that is cut off may have stored cards that it has not queued.
+            let imports = db.imports(i64::MAX, 100).await?;
+            let importing = imports.iter().any(|import| {
+                import.state == ImportState::Running && import.updated_at >= self.upkeep.started_at
+            });
+            if importing || self.upkeep.sweep_is_owed.load(Relaxed) {
                 db.request_sweep().await?;
             }
             db.commit().await

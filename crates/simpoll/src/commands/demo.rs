@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::{from_value, json};
-use simpoll_core::{Caller, CardFilter, NetworkStatus, Role, StopReason};
+use simpoll_core::{Caller, CardFilter, NetworkStatus, Policy, PolicyScope, Role, StopReason};
 use simpoll_engine::{Engine, Paging};
 use simpoll_sim::{Kind, Settings, Simulator};
 use tempfile::NamedTempFile;
@@ -21,8 +21,8 @@ use crate::{Config, ProcessRole, Wiring, logging};
 
 /// The first cards are trackers, whose small packages run out within minutes.
 const TRACKERS: u32 = 60;
-const TRACKER_BYTES: i64 = 20 << 20;
-const TOP_UP_EVERY: Duration = Duration::from_secs(20);
+const TRACKER_BYTES: i64 = 8 << 20;
+const TOP_UP_EVERY: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -39,7 +39,7 @@ impl Demo {
         let shutdown = shutdown_signal()?;
         let folder = tempfile::Builder::new().prefix("simpoll-demo-").tempdir()?;
         let log = folder.path().join("simpoll.log");
-        logging::as_json(Arc::new(File::create(&log)?));
+        let _log = logging::as_json(File::create(&log)?);
 
         let carrier = Simulator::try_start(Settings {
             latency: Duration::from_millis(60),
@@ -119,6 +119,10 @@ impl Shop {
         });
         self.engine.create_config(&self.caller, from_value(trackers)?).await?;
 
+        // So many trackers run out that the usual budget would soon hold their stops.
+        let policy = Some(Policy { brake_budget: Some(100_000), ..Policy::default() });
+        self.engine.set_policy(&self.caller, PolicyScope::Account, "default", policy).await?;
+
         let file = NamedTempFile::new()?;
         let mut csv = BufWriter::new(file.as_file());
         writeln!(csv, "iccid,msisdn,tags,card_category")?;
@@ -141,7 +145,7 @@ impl Shop {
 
         let starter = json!({
             "filter": { "tag": "tracker" }, "reference": "starter",
-            "name": "Starter 20 MB", "period": "once", "allowance_bytes": TRACKER_BYTES,
+            "name": "Starter 8 MB", "period": "once", "allowance_bytes": TRACKER_BYTES,
         });
         self.engine.create_packages(&self.caller, from_value(starter)?).await?;
         Ok(())
@@ -159,7 +163,7 @@ impl Shop {
         for view in &cards {
             let order = json!({
                 "iccid": view.card.iccid,
-                "name": "Top-up 20 MB", "period": "once", "allowance_bytes": TRACKER_BYTES,
+                "name": "Top-up 8 MB", "period": "once", "allowance_bytes": TRACKER_BYTES,
             });
             self.engine.create_package(&self.caller, from_value(order)?).await?;
         }

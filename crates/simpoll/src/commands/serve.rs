@@ -15,7 +15,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self) -> Result<()> {
         let config = self.file.load()?;
-        logging::to_stderr();
+        let _log = logging::to_stderr();
         let shutdown = shutdown_signal()?;
         let service = Wiring::connect(&config, self.role).await?.start().await?;
         if self.role != ProcessRole::Worker {

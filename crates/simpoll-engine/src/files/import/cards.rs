@@ -12,6 +12,8 @@ use simpoll_store::{ImportKind, Repeats, retrying};
 use super::{Loader, Outcome, Step};
 use crate::{CardChange, CardEdit, Engine, Result, settling::Settling};
 
+const SAMPLE_EVERY: usize = 64;
+
 pub(super) struct Cards;
 
 /// What one row asks for. No two in a file have the same ICCID.
@@ -31,7 +33,7 @@ impl Loader for Cards {
     const KIND: ImportKind = ImportKind::Cards;
     const AUDIT_ACTION: &str = "card.import";
     const COLUMNS: &[Column] = &CardRow::COLUMNS;
-    const CHUNK_ROWS: usize = 10_000;
+    const CHUNK_ROWS: usize = 4000;
 
     type Item = Wish;
 
@@ -68,7 +70,12 @@ impl Loader for Cards {
         let iccids: Vec<Iccid> = wishes.iter().map(|wish| wish.iccid.clone()).collect();
         let pool_names: HashSet<&str> = wishes.iter().filter_map(Wish::pool).collect();
         let mut db = engine.store.read().await?;
-        let cards = db.existing_cards(&iccids).await?;
+        // If a sample is all new, so is nearly always the rest, and the write copes with any other.
+        let sample: Vec<Iccid> = iccids.iter().step_by(SAMPLE_EVERY).cloned().collect();
+        let seems_new = !dry_run
+            && wishes.iter().all(|wish| wish.has_known_account(engine).is_ok())
+            && db.existing_cards(&sample).await?.is_empty();
+        let cards = if seems_new { Vec::new() } else { db.existing_cards(&iccids).await? };
         let pools = db.pools_named(&Vec::from_iter(pool_names)).await?;
         drop(db);
         let pools = pools.into_iter().map(|pool| (pool.name, pool.id)).collect();
@@ -79,9 +86,7 @@ impl Loader for Cards {
         for wish in wishes {
             match cards.remove(&wish.iccid) {
                 Some(card) => work.existing.extend(wish.may_change(&card, &pools).then_some(wish)),
-                None => match engine
-                    .check_account(&wish.change.edit.account.clone().unwrap_or_default())
-                {
+                None => match wish.has_known_account(engine) {
                     Ok(()) => work.new.push(wish),
                     Err(refusal) => {
                         outcomes.insert(wish.iccid.clone(), Outcome::Rejected(refusal.to_string()));
@@ -148,12 +153,17 @@ impl Work<'_> {
         let mut settling = Settling::new(engine, &configs);
         created.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
         closed.place(&mut settling);
-        settling.send().await;
+        settling.send_behind().await;
         Ok(outcomes)
     }
 }
 
 impl Wish {
+    /// A new card needs one.
+    fn has_known_account(&self, engine: &Engine) -> Result<()> {
+        engine.check_account(&self.change.edit.account.clone().unwrap_or_default())
+    }
+
     fn pool(&self) -> Option<&str> {
         self.change.edit.pool.as_ref()?.as_deref()
     }

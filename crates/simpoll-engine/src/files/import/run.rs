@@ -89,6 +89,7 @@ impl Run {
                 next_save = Instant::now() + SAVE_EVERY;
             }
         }
+        drop(self.engine.catching_up.lock().await);
         let summary =
             reader.await.flatten().map_err(|panic| Error::Internal(panic.to_string()))??;
         self.import.unknown_columns = Names(summary.unknown_columns);
