@@ -36,7 +36,9 @@ impl Db {
         for part in walk.targets() {
             let Part { table, primary_key, owner } = part;
             let (chosen, params) = batch.select(part, BATCH);
-            let sql = format!("DELETE FROM {table} WHERE ({primary_key}) IN ({chosen})");
+            // Without the repeated bound, SQLite would go through each of a card's days.
+            let bound = batch.bound();
+            let sql = format!("DELETE FROM {table} WHERE ({primary_key}) IN ({chosen}) {bound}");
             let removed = self.execute(&sql, &params).await?;
             rows += removed;
             let may_have_more = removed == u64::from(BATCH) && owner != primary_key;
@@ -98,12 +100,13 @@ impl Db {
 impl Batch {
     fn select(&self, part: Part, most: u32) -> (String, Vec<&dyn Param>) {
         let Part { table, primary_key, owner } = part;
-        let mut sql = format!("SELECT {primary_key} FROM {table} WHERE {owner} = ANY($1)");
         let mut params: Vec<&dyn Param> = vec![&self.keys];
-        if let Some(day) = &self.before_day {
-            sql += " AND day < $2";
-            params.push(day);
-        }
-        (format!("{sql} LIMIT {most}"), params)
+        params.extend(self.before_day.as_ref().map(|day| day as &dyn Param));
+        let condition = format!("{owner} = ANY($1) {}", self.bound());
+        (format!("SELECT {primary_key} FROM {table} WHERE {condition} LIMIT {most}"), params)
+    }
+
+    fn bound(&self) -> &'static str {
+        if self.before_day.is_some() { "AND day < $2" } else { "" }
     }
 }

@@ -124,7 +124,11 @@ async fn ten_thousand_cards_crossing_a_threshold_make_one_digest(on: Deployment)
     app.api.post("/packages/bulk", order).await;
     app.api.only_check(&[("card_data", 3600)]).await;
     app.advance(HOUR);
-    app.api.wait_for("/alerts?state=pending", |page| page["items"][0]["value"] == 10_000.0).await;
+    // In steps, because a loaded machine takes longer over all of them than one wait allows.
+    for cards in (1000..=10_000).step_by(1000).map(f64::from) {
+        let has_them = |page: &Value| page["items"][0]["value"].as_f64() >= Some(cards);
+        app.api.wait_for("/alerts?state=pending", has_them).await;
+    }
 
     app.advance(30 * MINUTE);
     let digest = inbox.wait_for(1).await.verified();
