@@ -60,7 +60,7 @@ impl From<Error> for Problem {
             Error::Conflict { code, message } => Self::new(StatusCode::CONFLICT, code, message),
             Error::Unavailable(_) => {
                 error!(%error, "a request could not be served");
-                let detail = "the database or Redis cannot be reached; try again";
+                let detail = "the database, Redis or the disk cannot be used just now; try again";
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
             }
             Error::Internal(_) => {

@@ -62,5 +62,5 @@ fn check_size(bytes: u64) -> Result<()> {
 }
 
 fn no_room(error: io::Error) -> Error {
-    Error::Internal(format!("an upload cannot be written to TMPDIR: {error}"))
+    Error::Unavailable(format!("an upload cannot be written to TMPDIR: {error}"))
 }

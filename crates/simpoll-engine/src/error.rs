@@ -14,7 +14,7 @@ pub enum Error {
     NotFound(&'static str),
     #[error("{message}")]
     Conflict { code: &'static str, message: String },
-    /// SQL or Redis is down. The message is for the log, not for the caller.
+    /// SQL or Redis is down, or the disk is full. The message is for the log, not for the caller.
     #[error("{0}")]
     Unavailable(String),
     /// The message is for the log, not for the caller.

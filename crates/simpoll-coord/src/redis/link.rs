@@ -10,7 +10,8 @@ use std::{
 
 use chrono::DateTime;
 use redis::{
-    AsyncConnectionConfig, InfoDict, PushInfo, PushKind, RedisResult, aio::MultiplexedConnection,
+    AsyncConnectionConfig, ConnectionAddr, InfoDict, PushInfo, PushKind, RedisResult,
+    aio::MultiplexedConnection,
 };
 use tokio::{
     sync::{Mutex, Notify},
@@ -34,6 +35,7 @@ pub struct Connection {
     pub run_id: Arc<str>,
     /// Counts this link's connections.
     pub generation: u64,
+    server: ConnectionAddr,
     redis: MultiplexedConnection,
     is_broken: Arc<AtomicBool>,
 }
@@ -58,6 +60,20 @@ impl Link {
             Ok(latest.insert(Box::pin(self.connect(generation)).await?).clone())
         })
         .await
+    }
+
+    /// The connection, made anew if the Sentinels now name another master. The old one may go on
+    /// taking writes for a while, and workers on both would each have the whole limit.
+    pub async fn connection_to_present_master(&self) -> Result<Connection> {
+        let connection = self.connection().await?;
+        // Silent Sentinels are no reason to leave a master that answers.
+        match timeout(PATIENCE, self.address.resolve()).await {
+            Ok(Ok(master)) if *master.get_connection_info().addr() != connection.server => {
+                connection.is_broken.store(true, Relaxed);
+                self.connection().await
+            }
+            _ => Ok(connection),
+        }
     }
 
     pub async fn woken(&self) {
@@ -95,7 +111,8 @@ impl Link {
         let info = redis::cmd("INFO").query_async(&mut redis).await.map_err(Error::new)?;
         let run_id = run_id_of_master(&info)?.into();
         redis.subscribe(&self.wake_channel).await.map_err(Error::new)?;
-        let connection = Connection { run_id, generation, redis, is_broken };
+        let server = client.get_connection_info().addr().clone();
+        let connection = Connection { run_id, generation, server, redis, is_broken };
         self.align_clock(&connection).await?;
         Ok(connection)
     }

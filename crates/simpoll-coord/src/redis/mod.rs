@@ -76,7 +76,7 @@ impl Coordinator for RedisCoordinator {
     }
 
     async fn ping(&self) -> Result<()> {
-        self.link.align_clock(&self.link.connection().await?).await
+        self.link.align_clock(&self.link.connection_to_present_master().await?).await
     }
 
     async fn exchange(&self, exchange: &Exchange) -> Result<Grant> {

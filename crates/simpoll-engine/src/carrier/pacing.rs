@@ -11,6 +11,8 @@ use super::{Carrier, Standing};
 
 /// A request that is later than this for its turn would crowd the next ones, so it books anew.
 const LATE: Duration = Duration::from_millis(30);
+/// How long before its lease lapses a call is given up.
+const HANG_UP_MARGIN: Duration = Duration::from_secs(2);
 
 #[async_trait]
 impl Pacer for Carrier {
@@ -26,6 +28,15 @@ impl Pacer for Carrier {
 }
 
 impl Carrier {
+    /// Ends when this worker, cut off from Redis, is about to lose its slots. A call that went on
+    /// after that would count against no limit.
+    pub async fn lease_runs_out(&self) {
+        let end = || Some(self.standing.lock().renewed? + SLOT_LEASE - HANG_UP_MARGIN);
+        while let Some(end) = end().map(Instant::from).filter(|end| *end > Instant::now()) {
+            sleep_until(end).await;
+        }
+    }
+
     async fn wait_for_turn(&self, spacing: Duration) -> Result<(), Failure> {
         loop {
             self.check(&self.standing.lock())?;

@@ -105,7 +105,7 @@ fn cell(json: Json) -> Value<'static> {
 }
 
 fn unwritable(error: io::Error) -> Error {
-    Error::Internal(format!("an export could not be written: {error}"))
+    Error::Unavailable(format!("an export could not be written: {error}"))
 }
 
 impl Unsent {

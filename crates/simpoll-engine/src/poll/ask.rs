@@ -20,7 +20,8 @@ use crate::{Engine, carrier::Blame};
 type Outcomes = (Vec<Outcome>, Duration);
 
 pub(super) async fn run_slot(poller: Arc<Poller>, slots: Arc<LaneSlots>, mut tasks: Vec<Task>) {
-    let mut abandoned = pin!(poller.abandon.cancelled());
+    let time_to_hang_up = || poller.abandon.run_until_cancelled(slots.carrier.lease_runs_out());
+    let mut hang_up = pin!(time_to_hang_up());
     while let Some(last) = tasks.last().map(|task| task.card.id) {
         let (asked_at, started) = (poller.engine.now(), Instant::now());
         // Whatever happens in the call, even a panic, comes back as a value.
@@ -29,7 +30,10 @@ pub(super) async fn run_slot(poller: Arc<Poller>, slots: Arc<LaneSlots>, mut tas
             asked = AssertUnwindSafe(ask(&poller.engine, &slots, &tasks)).catch_unwind() => asked.unwrap_or_else(|_| {
                 alike(&tasks, Duration::ZERO, || Outcome::Failed("the check panicked".into()))
             }),
-            () = &mut abandoned => alike(&tasks, Duration::ZERO, || Outcome::PutOff(None)),
+            _ = &mut hang_up => {
+                hang_up.set(time_to_hang_up());
+                alike(&tasks, Duration::ZERO, || Outcome::PutOff(None))
+            }
         };
         let took = started.elapsed();
         // With no call to make, the work that the slot stands for is the writing.

@@ -36,6 +36,8 @@ type WireError = Box<dyn std::error::Error + Send + Sync>;
 
 impl Pool {
     pub async fn open(url: &str, schema: Option<&str>) -> Result<Self> {
+        // The driver does not know this mode by name, but it is what `require` does here.
+        let url = url.replace("sslmode=verify-full", "sslmode=require");
         let mut config: Config = url.parse().map_err(|error| Error::Refused(describe(&error)))?;
         config
             .application_name("simpoll")
