@@ -7,6 +7,7 @@ mod doctor;
 mod export;
 mod import;
 mod init;
+mod manual;
 mod openapi;
 mod serve;
 mod sim;
@@ -56,6 +57,10 @@ enum Command {
     CopyDb(copy_db::CopyDb),
     /// Run the carrier simulator
     Sim(Box<simpoll_sim::Settings>),
+    /// Print a completion script for a shell
+    Completions(manual::Completions),
+    /// Write the man pages into a folder
+    Man(manual::Man),
 }
 
 #[derive(clap::Args)]
@@ -80,6 +85,8 @@ impl Cli {
             Command::Backup(command) => command.run(),
             Command::CopyDb(command) => command.run().await,
             Command::Sim(settings) => sim::run(*settings).await,
+            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(),
         }
     }
 }
