@@ -2,18 +2,23 @@
 //!
 //! Everything listens on loopback, and panics rather than return an error.
 
+mod certificate;
 mod database;
+mod postgres;
 mod proxy;
 mod redis;
 
 use std::{
     net::{Ipv4Addr, TcpListener},
+    process::Command,
     time::Duration,
 };
 
 use tokio::time::{sleep, timeout};
 
+pub use certificate::Certificate;
 pub use database::Database;
+pub use postgres::Postgres;
 pub use proxy::Proxy;
 pub use redis::Redis;
 
@@ -47,4 +52,13 @@ pub fn free_port() -> u16 {
         .take(1000)
         .find(|&port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
         .expect("no loopback port is free")
+}
+
+/// Runs a program that has to succeed, and answers with what it printed.
+pub fn output(command: &mut Command) -> String {
+    let ended = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {command:?} ({error}): run scripts/test"));
+    assert!(ended.status.success(), "{command:?}: {}", String::from_utf8_lossy(&ended.stderr));
+    String::from_utf8_lossy(&ended.stdout).trim().into()
 }

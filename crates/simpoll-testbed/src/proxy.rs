@@ -20,6 +20,7 @@ pub struct Proxy {
 
 #[derive(Clone, Copy, Default)]
 struct Link {
+    target: u16,
     is_cut: bool,
     /// Lets a connection notice a cut that was restored before it looked.
     cuts: u64,
@@ -30,8 +31,8 @@ impl Proxy {
     pub async fn to(target: u16) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.expect("cannot listen");
         let port = listener.local_addr().expect("a listener has an address").port();
-        let link = watch::Sender::default();
-        tokio::spawn(accept(listener, target, link.subscribe()));
+        let link = watch::Sender::new(Link { target, ..Link::default() });
+        tokio::spawn(accept(listener, link.subscribe()));
         Self { port, link }
     }
 
@@ -48,30 +49,35 @@ impl Proxy {
         self.link.send_modify(|link| link.is_cut = false);
     }
 
+    /// Closes every connection, and sends new ones to another port.
+    pub fn redirect(&self, target: u16) {
+        self.link.send_modify(|link| *link = Link { target, cuts: link.cuts + 1, ..*link });
+    }
+
     /// Holds data back for this long in each direction, including what is already waiting.
     pub fn set_delay(&self, delay: Duration) {
         self.link.send_modify(|link| link.delay = delay);
     }
 }
 
-async fn accept(listener: TcpListener, target: u16, mut link: watch::Receiver<Link>) {
+async fn accept(listener: TcpListener, mut link: watch::Receiver<Link>) {
     loop {
         tokio::select! {
             Ok((client, _)) = listener.accept() => {
-                tokio::spawn(serve(client, target, link.clone()));
+                tokio::spawn(serve(client, link.clone()));
             }
             changed = link.changed() => if changed.is_err() { return },
         }
     }
 }
 
-async fn serve(mut client: TcpStream, target: u16, link: watch::Receiver<Link>) -> io::Result<()> {
+async fn serve(mut client: TcpStream, link: watch::Receiver<Link>) -> io::Result<()> {
+    let Link { target, cuts, .. } = *link.borrow();
     let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, target)).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let (from_client, to_client) = client.split();
     let (from_server, to_server) = server.split();
-    let cuts = link.borrow().cuts;
     let mut watcher = link.clone();
     tokio::select! {
         biased;

@@ -1,15 +1,16 @@
 //! A Redis server for one test.
 
-use std::{env, fs, path::Path, process::Stdio};
+use std::{env, fs, net::Ipv4Addr, path::Path, process::Stdio};
 
 use tempfile::TempDir;
 use tokio::{
-    io::{AsyncBufReadExt, BufReader},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::TcpStream,
     process::{Child, Command},
     time::timeout,
 };
 
-use crate::{PATIENCE, free_port};
+use crate::{PATIENCE, eventually, free_port};
 
 /// A child process, killed with this value. `SIMPOLL_TEST_REDIS_SERVER` names another program
 /// than `redis-server`, such as Valkey's.
@@ -39,6 +40,28 @@ impl Redis {
             master.port
         );
         Self::start_configured(&config, &["--sentinel"]).await
+    }
+
+    /// A replica that has caught up with `master`.
+    pub async fn start_replica(master: &Redis) -> Self {
+        master.command("CONFIG SET repl-diskless-sync-delay 0").await;
+        let replica = Self::start().await;
+        replica.command(&format!("REPLICAOF 127.0.0.1 {}", master.port)).await;
+        let caught_up = async || replica.command("ROLE").await.contains("connected").then_some(());
+        eventually("the replica to catch up", &caught_up).await;
+        replica
+    }
+
+    /// Sends a command, such as `SAVE`, and answers with the raw reply.
+    pub async fn command(&self, command: &str) -> String {
+        let exchange = async {
+            let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).await?;
+            stream.write_all(format!("{command}\r\n").as_bytes()).await?;
+            stream.shutdown().await?;
+            let mut reply = String::new();
+            stream.read_to_string(&mut reply).await.map(|_| reply)
+        };
+        exchange.await.unwrap_or_else(|error| panic!("cannot send {command}: {error}"))
     }
 
     pub fn url(&self) -> String {

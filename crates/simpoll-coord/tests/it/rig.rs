@@ -42,6 +42,14 @@ impl Rig {
         (Self::redis(&server.url()).healed().await, server)
     }
 
+    /// Likewise, for a server that is found through a Sentinel.
+    pub async fn with_sentinel() -> (Self, [Redis; 2]) {
+        let server = Redis::start().await;
+        let sentinel = Redis::start_sentinel("main", &server).await;
+        let rig = Self::redis(&format!("redis+sentinel://127.0.0.1:{}/main", sentinel.port()));
+        (Self { backend: Backend::Redis(server.url()), ..rig }.healed().await, [server, sentinel])
+    }
+
     pub fn connect(url: &str, clock: Clock) -> Self {
         let worker = fastrand::u64(..).to_string();
         let settings = RedisSettings { url: url.into(), prefix: "polling".into(), worker };

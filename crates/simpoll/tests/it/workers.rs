@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::support::*;
 
 /// An API process and `workers` workers, with these cards due every `interval` seconds.
-async fn cluster(
+pub async fn cluster(
     installation: &Installation,
     workers: usize,
     cards: usize,

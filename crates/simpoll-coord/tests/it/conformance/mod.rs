@@ -17,6 +17,14 @@ macro_rules! on_both {
                 super::$behaviour(rig).await;
             })*
         }
+
+        mod sentinel {
+            $(#[tokio::test]
+            async fn $behaviour() {
+                let (rig, _servers) = crate::rig::Rig::with_sentinel().await;
+                super::$behaviour(rig).await;
+            })*
+        }
     };
 }
 

@@ -29,8 +29,12 @@ impl Process {
         if !installation.folder.path().join("simpoll.toml").exists() {
             installation.write_config();
         }
+        Self::spawn(installation, installation.command(&["serve", "--role", role])).await
+    }
+
+    /// Takes a command that becomes `simpoll serve`, for a test that has more to set.
+    pub async fn spawn(installation: &Installation, mut command: Command) -> Self {
         let log_file = installation.folder.path().join(format!("{}.log", fastrand::u64(..)));
-        let mut command = installation.command(&["serve", "--role", role]);
         let child = command.stderr(fs::File::create(&log_file).unwrap()).spawn().unwrap();
         let address = eventually("the server to start", || async {
             let log = fs::read_to_string(&log_file).unwrap();
@@ -42,13 +46,23 @@ impl Process {
         Self { api: Api::new(format!("http://{address}"), ADMIN_TOKEN), child, log_file }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id().unwrap()
+    }
+
+    /// Whether `/readyz` says so.
+    pub async fn is_ready(&self) -> bool {
+        let probe = self.api.http.get(format!("{}/readyz", self.api.url));
+        probe.send().await.unwrap().status() == 200
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log_file).unwrap()
     }
 
     /// Sends a signal by its name, such as `STOP`.
     pub async fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id().unwrap());
+        let kill = format!("kill -{name} {}", self.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
     }
 
