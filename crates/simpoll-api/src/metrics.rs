@@ -5,7 +5,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{Shared, problem::Result};
 
-const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const MEDIA_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 pub(crate) fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new().routes(routes!(get_metrics))
@@ -13,7 +13,7 @@ pub(crate) fn routes() -> OpenApiRouter<Shared> {
 
 /// Show this process's metrics, for Prometheus
 #[utoipa::path(get, path = "/metrics", tag = "monitoring",
-    responses((status = OK, body = String, content_type = "application/openmetrics-text")))]
+    responses((status = OK, body = String)))]
 async fn get_metrics(State(engine): State<Shared>) -> Result<impl IntoResponse> {
     Ok(([(header::CONTENT_TYPE, MEDIA_TYPE)], engine.metrics().await?))
 }

@@ -7,7 +7,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use prometheus_client::{
     collector::Collector,
-    encoding::{DescriptorEncoder, NoLabelSet, text},
+    encoding::{DescriptorEncoder, NoLabelSet, prometheus_text},
     metrics::MetricType,
     registry::Registry,
 };
@@ -33,7 +33,7 @@ struct Scrape {
 }
 
 impl Engine {
-    /// In the OpenMetrics text format.
+    /// In Prometheus's text format.
     pub async fn metrics(&self) -> Result<String> {
         let (mut own, readiness) = (self.monitor.since_start.lock().clone(), self.readiness());
         // A counter that is not there from the start hides its first increase.
@@ -47,7 +47,8 @@ impl Engine {
         }
         let (mut registry, mut page) = (Registry::with_prefix("simpoll"), String::new());
         registry.register_collector(Box::new(scrape));
-        text::encode(&mut page, &registry).map_err(|error| Error::Internal(error.to_string()))?;
+        prometheus_text::encode(&mut page, &registry)
+            .map_err(|error| Error::Internal(error.to_string()))?;
         Ok(page)
     }
 

@@ -54,7 +54,7 @@ async fn a_viewer_scrapes_counters_histograms_and_gauges_that_name_no_card(on: D
         ("simpoll_failing_cards", 1.0),
     ];
     let page = wait_for_series(&viewer, &series).await;
-    assert!(!page.contains(&iccid(0)) && page.ends_with("# EOF\n"), "{page}");
+    assert!(!page.contains(&iccid(0)), "{page}");
 
     app.carrier.set_fault(Fault::WrongPassword);
     app.api.add_cards(4..10).await;
