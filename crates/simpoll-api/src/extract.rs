@@ -67,6 +67,10 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
                 }
                 status => Problem::new(status, "malformed_body", rejection.body_text()),
             })?;
+        // Serde would fill a struct's fields from a list, by position.
+        if bytes.trim_ascii_start().starts_with(b"[") {
+            return Err(Problem::invalid("the body must be a JSON object, not a list"));
+        }
         let json = axum::Json::from_bytes(if bytes.is_empty() { b"{}" } else { &bytes });
         json.map(|json| Self(json.0)).map_err(|rejection| match rejection.status() {
             StatusCode::UNPROCESSABLE_ENTITY => Problem::invalid(rejection.body_text()),

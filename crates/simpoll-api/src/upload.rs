@@ -48,6 +48,9 @@ impl<S: Sync> FromRequest<S> for File {
             check_size(size)?;
             file.write_all(&piece).await.map_err(no_room)?;
         }
+        if size == 0 {
+            return Err(Problem::invalid("the file is empty; send its bytes as the body"));
+        }
         file.flush().await.map_err(no_room)?;
         Ok(Self(path))
     }

@@ -85,6 +85,8 @@ async fn every_refusal_is_a_problem_document(on: Deployment) {
         ("PUT", "/cards", String::new(), "method_not_allowed"),
         ("POST", "/cards", "{".into(), "malformed_body"),
         ("POST", "/cards", "{}".into(), "invalid_request"),
+        ("POST", "/brakes/release", " []".into(), "invalid_request"),
+        ("POST", "/cards/import?background=true", String::new(), "invalid_request"),
         ("PUT", "/configs/1", format!("{{\"name\":{}", "[".repeat(1000)), "malformed_body"),
         ("POST", "/cards", " ".repeat((2 << 20) + 1), "too_large"),
     ] {

@@ -43,7 +43,7 @@ async fn a_viewer_scrapes_counters_histograms_and_gauges_that_name_no_card(on: D
     app.carrier.card(iccid(0)).set_unknown(true);
     app.api.add_cards(0..4).await;
     let bucket =
-        |bound| format!(r#"simpoll_check_duration_seconds_bucket{{le="{bound}",{REALNAME}}}"#);
+        |bound| format!(r#"simpoll_check_duration_seconds_bucket{{{REALNAME},le="{bound}"}}"#);
     let series = [
         (&failures[..], 1.0),
         (&failures.replace("failure", "success"), 3.0),
