@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use simpoll_coord::{Due, Placement};
+use simpoll_coord::Placement;
 use simpoll_core::{CardId, Job, Lane};
 use tokio::time::sleep;
 
@@ -36,7 +36,8 @@ pub(crate) async fn step(engine: Arc<Engine>) -> Result<Duration> {
         let calls_until_then = (REST + began.elapsed()).div_duration_f64(spacing);
         nearest.truncate((calls_until_then / 2.0).ceil() as usize);
         let hurry = |(bytes_left, card): (i64, CardId)| {
-            (card, Placement::NoLaterThan(Due::Urgent(FIRST_RANK + bytes_left.ilog2() as u8)))
+            let rank = FIRST_RANK + bytes_left.ilog2() as u8;
+            (card, Placement::Urge { rank, only_if_due: true })
         };
         let placements: Vec<_> = nearest.into_iter().map(hurry).collect();
         engine.coordinator.place(&lane[0], &placements).await?;

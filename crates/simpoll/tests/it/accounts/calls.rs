@@ -97,3 +97,16 @@ async fn no_card_of_a_batch_is_blamed_while_the_account_is_down(on: Deployment) 
     more_calls(&app.carrier, 3).await;
     wait_for_count(&app, "last_error IS NULL", 200).await;
 }
+
+on_both!(a_check_that_rides_along_can_still_be_triggered);
+async fn a_check_that_rides_along_can_still_be_triggered(on: Deployment) {
+    let unicom = Carrier::start("china-unicom").await;
+    let app = App::start_in(unicom.installation(on, "max_rate = 2").await).await;
+    app.api.only_check(&[("real_name", 3600), ("card_data", 3600)]).await;
+    import(&app.api, "china-unicom", 0..300).await;
+    wait_for_count(&app, "last_realname_check_at IS NOT NULL", 300).await;
+    unicom.configure(|settings| settings.verified_share = 1.0);
+    let trigger = app.api.post("/triggers", json!({ "task_type": "realname", "filter": {} })).await;
+    app.api.wait_for(&format!("/triggers/{}", trigger["id"]), |it| it["succeeded"] == 300).await;
+    wait_for_count(&app, "real_name_status = 1", 300).await;
+}
