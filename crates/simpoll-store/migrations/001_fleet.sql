@@ -43,7 +43,9 @@ CREATE TABLE iot_cards (
 
 CREATE INDEX iot_cards_by_segment
     ON iot_cards (account, card_category, real_name_status, network_status, id);
-CREATE INDEX iot_cards_by_iccid_tail ON iot_cards (substr(iccid, length(iccid) - 3));
+-- It is in 256 parts, each for runs of ids, or an import would write a page for every card.
+CREATE INDEX iot_cards_by_iccid_tail
+    ON iot_cards ((id / 65536 % 256), substr(iccid, length(iccid) - 3));
 CREATE INDEX iot_cards_by_msisdn ON iot_cards (msisdn) WHERE msisdn IS NOT NULL;
 CREATE INDEX iot_cards_failing ON iot_cards (id) WHERE last_error IS NOT NULL;
 CREATE INDEX iot_cards_by_pool ON iot_cards (pool_id, id) WHERE pool_id IS NOT NULL;

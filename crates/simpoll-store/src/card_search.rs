@@ -109,11 +109,13 @@ impl Db {
             Index::Search(text) => {
                 // The `+ 0` keeps the planner from walking the primary key instead.
                 let sql = "SELECT id FROM iot_cards
-                    WHERE substr(iccid, length(iccid) - 3) = substr($1, length($1) - 3)
+                    WHERE id / 65536 % 256 = ANY($4)
+                        AND substr(iccid, length(iccid) - 3) = substr($1, length($1) - 3)
                         AND substr(iccid, length(iccid) + 1 - length($1)) = $1 AND id + 0 > $2
                     UNION SELECT id FROM iot_cards WHERE msisdn = $1 AND id + 0 > $2
                     ORDER BY 1 LIMIT $3";
-                self.all(sql, &[text, &after, &most]).await
+                let index_parts: [i64; 256] = std::array::from_fn(|part| part as i64);
+                self.all(sql, &[text, &after, &most, &&index_parts[..]]).await
             }
             Index::Tag(tag) => {
                 let sql = "SELECT card_id FROM card_tags WHERE tag = $1 AND card_id > $2
