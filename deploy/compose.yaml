@@ -31,7 +31,7 @@ services:
     deploy: { replicas: 2 }
 
   postgres:
-    image: postgres:17
+    image: postgres:15
     environment:
       POSTGRES_USER: simpoll
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}

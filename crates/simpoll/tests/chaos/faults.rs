@@ -175,7 +175,11 @@ impl Strike {
                 sleep(self.lasts).await;
                 limit_files("unlimited");
                 // An operator may well restart it, which must find the files whole.
-                *place = self.dice.is_multiple_of(2).then_some(process);
+                if self.dice.is_multiple_of(2) {
+                    process.end("KILL").await;
+                } else {
+                    *place = Some(process);
+                }
             }
         }
     }
