@@ -5,11 +5,23 @@ import argparse
 import os
 import subprocess
 
-from parts import accounts, checks, peer, scale, soak, timeliness
+from parts import accounts, adaptive, checks, peer, scale, soak, timeliness
 from product import DEPLOYMENTS
 from servers import ROOT
 
-PARTS = ["peer", "real-name", "logs", "usage", "slots", "delay", "backlog", "accounts", "scale", "soak"]
+PARTS = [
+    "peer",
+    "real-name",
+    "logs",
+    "usage",
+    "slots",
+    "delay",
+    "backlog",
+    "accounts",
+    "adaptive",
+    "scale",
+    "soak",
+]
 
 
 def run(part: str, deployment: str, options: argparse.Namespace) -> None:
@@ -30,6 +42,9 @@ def run(part: str, deployment: str, options: argparse.Namespace) -> None:
         case "accounts":
             accounts.rate(deployment)
             accounts.isolation(deployment)
+        case "adaptive":
+            adaptive.buyers(deployment)
+            adaptive.forecast(deployment)
         case "scale":
             scale.run(deployment, options.large_fleet, not options.no_large_usage)
         case "soak":

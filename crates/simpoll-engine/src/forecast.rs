@@ -81,9 +81,11 @@ pub struct ConfigPreview {
     pub config: PollingRule,
 }
 
-/// The latest sample, with the configs that it was drawn for and the end of its use.
 #[derive(Default)]
-pub(crate) struct KeptSample(tokio::sync::Mutex<Option<(Arc<Configs>, Instant, Arc<Sample>)>>);
+pub(crate) struct KeptSample(tokio::sync::Mutex<Option<Drawn>>);
+
+/// A sample, after the configs that it was drawn for and the end of its use.
+type Drawn = (Arc<Configs>, Instant, Arc<Sample>);
 
 #[derive(Default)]
 struct Demand {

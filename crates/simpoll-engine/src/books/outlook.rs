@@ -35,7 +35,8 @@ impl Books<'_> {
         if let Some(book) = card.pool_id.and_then(|id| self.pools.get_mut(&id)) {
             book.pool.pace.observe(bytes, from, to);
         }
-        if bytes > 0 && !earlier.had_usage {
+        // What a card's very first reading shows may be a factory test from long ago.
+        if bytes > 0 && earlier.as_of.is_some() && !earlier.had_usage {
             self.show_life(at);
         }
     }

@@ -56,8 +56,11 @@ async fn read_daily(app: &App) {
 on_both!(idle_stock_backs_off_and_each_sign_of_life_brings_a_card_back);
 async fn idle_stock_backs_off_and_each_sign_of_life_brings_a_card_back(on: Deployment) {
     let app = start(on).await;
+    // Usage from before its first reading is no sign of life.
+    app.carrier.card(iccid(0)).add_usage(1000);
     app.api.add_cards(0..5).await;
     for number in 0..5 {
+        app.api.wait_for_card(number, |card| card["usage_as_of"].is_string()).await;
         expect_gap(&app, number, "realname", 30..40).await;
     }
     app.advance(5 * HOUR);
@@ -170,11 +173,9 @@ async fn a_card_that_runs_low_is_read_sooner_and_stopped_only_on_a_reading(on: D
 
     app.carrier.card(iccid(0)).add_usage(1);
     app.advance(Duration::from_secs(70));
+    app.api.wait_for_card(0, |card| card["stop_reasons"] == json!(["exhausted"])).await;
     let card = expect_gap(&app, 0, "carddata", 86_400..86_500).await;
-    assert_eq!(
-        (&card["stop_reasons"], &card["runs_out_at"]),
-        (&json!(["exhausted"]), &Value::Null)
-    );
+    assert!(card["runs_out_at"].is_null());
 }
 
 on_both!(the_members_that_drain_a_pool_are_read_sooner);
