@@ -1,6 +1,7 @@
 //! The admin API: HTTP, tokens and the OpenAPI document. Handlers only call the engine.
 
 mod auth;
+mod console;
 mod download;
 mod extract;
 mod health;
@@ -22,7 +23,7 @@ pub use server::serve;
 
 type Shared = Arc<Engine>;
 
-/// The whole API.
+/// The whole API, and the console.
 pub fn router(engine: Arc<Engine>) -> Router {
     let (guarded, _) = routes::all().split_for_parts();
     guarded
@@ -30,7 +31,7 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .merge(health::routes().split_for_parts().0)
         .merge(openapi::pages())
         .method_not_allowed_fallback(async || Problem::method_not_allowed())
-        .fallback(async || Problem::not_found("there is no such path; see /docs"))
+        .fallback(console::fallback)
         .layer(middleware::from_fn(server::run_to_the_end))
         .with_state(engine)
 }
