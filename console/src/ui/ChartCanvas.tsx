@@ -8,7 +8,6 @@ import { NONE } from "../lib/format";
 import { usePalette } from "../shell/palette";
 import type { ChartProps } from "./Chart";
 
-// eslint-disable-next-line react-hooks/rules-of-hooks -- ECharts' `use` is not React's.
 register([BarChart, LineChart, GridComponent, LegendComponent, TooltipComponent, CanvasRenderer]);
 
 export default function ChartCanvas({ kind, series, format }: ChartProps) {

@@ -88,7 +88,7 @@ export function Rows<Row extends object>(props: RowsProps<Row> & { rows: Row[] }
     key: title,
     title,
     className: kind,
-    onCell: () => ({ "data-label": title }) as object,
+    onCell: (): object => ({ "data-label": title }),
     render: (_, row) => <div>{cell(row)}</div>,
   }));
   if (actions) {

@@ -41,7 +41,10 @@ export function exporting<Path extends ExportPath>(path: Path, filter: paths[Pat
     submit: ({ format }) =>
       save(
         fileName(path.split("/")[1]!, format),
-        api.GET(path as ExportPath, { params: { query: { ...filter, format } }, parseAs: "blob" }),
+        api.GET<ExportPath, { params: object; parseAs: "blob" }>(path, {
+          params: { query: { ...filter, format } },
+          parseAs: "blob",
+        }),
       ),
   });
 }
