@@ -68,6 +68,7 @@ CREATE TABLE package_orders (
 );
 
 CREATE INDEX package_orders_parked ON package_orders (iccid) WHERE package_id IS NULL;
+CREATE INDEX package_orders_in_line ON package_orders (position) WHERE package_id IS NULL;
 
 -- The outbox. A command is changed only under the lock of its card.
 CREATE TABLE card_commands (

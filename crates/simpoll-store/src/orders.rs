@@ -41,6 +41,17 @@ impl Db {
         self.all(&PlacedOrder::select(clauses), &[&cards]).await
     }
 
+    /// In the order of their positions.
+    pub async fn parked_orders_after(&mut self, after: i64, most: u32) -> Result<Vec<PlacedOrder>> {
+        let clauses = "WHERE package_id IS NULL AND position > $1 ORDER BY position LIMIT $2";
+        self.all(&PlacedOrder::select(clauses), &[&after, &most]).await
+    }
+
+    /// Answers with the number that were dropped.
+    pub async fn drop_parked_orders(&mut self) -> Result<u64> {
+        self.execute("DELETE FROM package_orders WHERE package_id IS NULL", &[]).await
+    }
+
     /// Fails with [`crate::Error::Duplicate`] if another transaction has taken a reference.
     pub async fn insert_orders(&mut self, orders: &[PlacedOrder]) -> Result<()> {
         self.insert_rows(orders, "").await

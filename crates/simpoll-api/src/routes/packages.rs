@@ -8,6 +8,7 @@ pub(super) fn routes() -> OpenApiRouter<Shared> {
         .routes(routes!(list_packages, create_package))
         .routes(routes!(create_packages))
         .routes(routes!(get_package, edit_package, delete_package))
+        .routes(routes!(list_parked_orders, drop_parked_orders))
         .routes(routes!(void_package))
         .routes(routes!(adjust_package))
 }
@@ -44,6 +45,24 @@ async fn create_packages(
     Body(order): Body<BulkOrder>,
 ) -> Result<Json<BulkSale>> {
     Ok(Json(engine.create_packages(&caller, order).await?))
+}
+
+/// List imported packages that wait for their cards to be imported
+#[utoipa::path(get, path = "/packages/parked", tag = "packages", params(Paging),
+    responses((status = OK, body = Page<Order>)))]
+async fn list_parked_orders(
+    State(engine): State<Shared>,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Page<Order>>> {
+    Ok(Json(engine.parked_orders(&paging).await?))
+}
+
+/// Drop all packages that wait for their cards
+#[utoipa::path(delete, path = "/packages/parked", tag = "packages",
+    responses((status = NO_CONTENT)))]
+async fn drop_parked_orders(State(engine): State<Shared>, By(caller): By) -> Result<StatusCode> {
+    engine.drop_parked_orders(&caller).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Show a package

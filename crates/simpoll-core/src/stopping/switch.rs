@@ -37,7 +37,7 @@ impl Switch<'_> {
             self.exempt(None);
         }
         let cover = ledger.cover();
-        let reasons = self.reasons(cover, ledger.meter.unpackaged_bytes(), real_name);
+        let reasons = self.reasons(ledger, cover, real_name);
         let before = std::mem::replace(&mut self.standing.stop_reasons, reasons);
         let after = &self.standing.stop_reasons;
         for &reason in before.iter().filter(|reason| !after.contains(reason)) {
@@ -112,15 +112,19 @@ impl Switch<'_> {
         }
     }
 
-    fn reasons(&mut self, cover: Cover, unpackaged: i64, real_name: RealName) -> Vec<StopReason> {
+    fn reasons(&mut self, ledger: &Ledger, cover: Cover, real_name: RealName) -> Vec<StopReason> {
         let memory = &mut self.standing.stop_memory;
         memory.inherited.retain(|reason| match reason {
             StopReason::Unverified => real_name == RealName::Unverified,
-            _ => cover == Cover::Never,
+            // The package that stopped the card may be yet to come, so only allowance lifts it.
+            _ => matches!(cover, Cover::Never | Cover::Covered) && ledger.remaining_bytes() == 0,
         });
         let mut reasons: Vec<_> = memory.holds.iter().map(|hold| hold.reason).collect();
         if self.standing.exempt_until.is_none() {
-            let past_test = self.rules.test_allowance_bytes.is_some_and(|bytes| unpackaged > bytes);
+            let past_test = self
+                .rules
+                .test_allowance_bytes
+                .is_some_and(|bytes| ledger.meter.unpackaged_bytes() > bytes);
             reasons.extend(&memory.inherited);
             reasons.extend(match cover {
                 Cover::Exhausted(_) => Some(StopReason::Exhausted),

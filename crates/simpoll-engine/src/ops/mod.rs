@@ -17,6 +17,7 @@ mod page;
 mod policies;
 mod pools;
 mod queues;
+mod sales;
 mod stops;
 mod tokens;
 

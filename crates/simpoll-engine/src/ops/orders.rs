@@ -1,16 +1,16 @@
 //! Selling packages: one, one for each card of a filter, or a file of them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::json;
-use simpoll_core::{Caller, CardFilter, CardId, Iccid, Owner, Package, PackageId, Terms, Urgency};
-use simpoll_store::{Db, PlacedOrder};
+use simpoll_core::{Caller, CardFilter, CardId, Iccid, PackageId, Terms};
+use simpoll_store::PlacedOrder;
 use tracing::warn;
 use utoipa::ToSchema;
 
-use super::{check_length, pools::check_pool_name};
-use crate::{Engine, Error, PackageView, Result, books::Books};
+use super::{check_length, pools::check_pool_name, sales::Channel};
+use crate::{Engine, Error, PackageView, Page, Paging, Result};
 
 const LONGEST_REFERENCE: usize = 200;
 
@@ -60,17 +60,6 @@ pub enum Sale {
     Repeated(PackageId),
     /// It waits for its card to be imported.
     Parked,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Channel {
-    /// One order that somebody waits for. It is audited.
-    Shop,
-    Bulk,
-    /// Orders for unknown cards are parked.
-    Import {
-        dry_run: bool,
-    },
 }
 
 impl Engine {
@@ -153,200 +142,38 @@ impl Engine {
         Ok(())
     }
 
-    async fn sell(
-        &self,
-        caller: &Caller,
-        orders: &[Order],
-        channel: Channel,
-    ) -> Result<Vec<Result<Sale>>> {
-        let mut attempts = 0;
-        loop {
-            use simpoll_store::Error::{Contention, Duplicate};
-            attempts += 1;
-            match self.try_to_sell(caller, orders, channel).await {
-                // Another request took a reference first, and the next attempt will find it.
-                Err(Duplicate(_) | Contention(_)) if attempts < 5 => {}
-                outcome => return Ok(outcome?),
-            }
-        }
+    /// The orders whose cards have not been imported, the oldest first.
+    pub async fn parked_orders(&self, paging: &Paging) -> Result<Page<Order>> {
+        let (after, limit) = (paging.key()?.unwrap_or(0), paging.limit()?);
+        let parked = self.store.read().await?.parked_orders_after(after, limit + 1).await?;
+        let Page { items, next_cursor } = Page::cut(parked, limit, |order| order.position);
+        Ok(Page { items: items.into_iter().map(Order::from).collect(), next_cursor })
     }
 
-    async fn try_to_sell(
-        &self,
-        caller: &Caller,
-        orders: &[Order],
-        channel: Channel,
-    ) -> simpoll_store::Result<Vec<Result<Sale>>> {
+    pub async fn drop_parked_orders(&self, caller: &Caller) -> Result<()> {
         let mut db = self.store.begin().await?;
-        let iccids: Vec<Iccid> = orders.iter().filter_map(|order| order.iccid.clone()).collect();
-        let cards = db.lock_cards_named(&iccids).await?;
-        let card_ids: HashMap<Iccid, CardId> =
-            cards.iter().map(|card| (card.iccid.clone(), card.id)).collect();
-        let (mut known, parked) = known_orders(&mut db, orders).await?;
-        let checks: Vec<Result<()>> =
-            orders.iter().map(|order| order.check(&known, self.now())).collect();
-        let sound = || {
-            orders.iter().zip(&checks).filter(|(_, check)| check.is_ok()).map(|(order, _)| order)
-        };
-        let fresh = sound().filter(|order| order.placed_in(&known).is_none());
-        let names = fresh.filter_map(|order| Some((order.pool.as_deref()?, self.usual_account())));
-        let pool_ids = self.ensure_pools(&mut db, names.collect()).await?;
-        let pools: Vec<_> = pool_ids.values().copied().collect();
-        let mut books = Books::open(self, &mut db, cards, &pools).await?;
-        books.sign(caller, None);
-
-        let mut placed = Vec::new();
-        let mut packages = Vec::new();
-        let mut plans = Vec::with_capacity(orders.len());
-        for (index, (order, check)) in orders.iter().zip(checks).enumerate() {
-            let card = order
-                .iccid
-                .as_ref()
-                .and_then(|iccid| card_ids.get(iccid))
-                .copied()
-                .map(Owner::Card);
-            let pool =
-                order.pool.as_ref().and_then(|name| pool_ids.get(name)).copied().map(Owner::Pool);
-            plans.push(check.and_then(|()| {
-                order.check(&known, books.now)?;
-                match order.placed_in(&known).map(|earlier| earlier.plan) {
-                    Some(Plan::Done(Sale::Parked)) | None => {}
-                    Some(Plan::New(at)) => return Ok(Plan::Same(at)),
-                    Some(plan) => return Ok(plan),
-                }
-                let (now, owner) = (books.now, card.or(pool));
-                let plan = match owner.and_then(|owner| Some((owner, books.wallet(owner)?))) {
-                    Some((owner, wallet)) => {
-                        wallet.admits(&order.terms, now)?;
-                        packages.push(Package::new(PackageId::default(), owner, &order.terms, now));
-                        Plan::New(packages.len() - 1)
-                    }
-                    None if channel.parks(order) => Plan::Done(Sale::Parked),
-                    None => {
-                        return Err(Error::NotFound(if order.pool.is_some() {
-                            "pool"
-                        } else {
-                            "card"
-                        }));
-                    }
-                };
-                if let Some(reference) = &order.reference {
-                    let earlier =
-                        known.insert(reference.clone(), Known { order: order.clone(), plan });
-                    if earlier.is_none() || matches!(plan, Plan::New(_)) {
-                        placed.push((now.timestamp_micros() + index as i64, order, plan));
-                    }
-                }
-                Ok(plan)
-            }));
-        }
-        books.add_packages(&mut db, &mut packages).await?;
-        let sale = |plan| match plan {
-            Plan::New(at) => Sale::Created(packages[at].id),
-            Plan::Same(at) => Sale::Repeated(packages[at].id),
-            Plan::Done(sale) => sale,
-        };
-        let rows: Vec<PlacedOrder> = placed
-            .iter()
-            .filter_map(|&(position, order, plan)| order.placed(position, sale(plan)))
-            .collect();
-        let references = rows.iter().map(|row| row.reference.as_str());
-        db.delete_orders(
-            &references.filter(|it| parked.iter().any(|other| other == it)).collect::<Vec<_>>(),
-        )
-        .await?;
-        db.insert_orders(&rows).await?;
-        if let (Channel::Shop, [package]) = (channel, &packages[..]) {
-            self.audit(
-                &mut db,
-                caller,
-                "package.create",
-                package.id,
-                json!({ "after": orders[0] }),
-            )
+        let dropped = db.drop_parked_orders().await?;
+        self.audit(&mut db, caller, "package.drop_parked", "parked", json!({ "dropped": dropped }))
             .await?;
-        }
-        books.judge_all(if channel == Channel::Shop { Urgency::Prompt } else { Urgency::Bulk });
-        if channel != (Channel::Import { dry_run: true }) && plans.iter().any(Result::is_ok) {
-            books.commit(db).await?;
-        }
-        Ok(plans.into_iter().map(|plan| plan.map(sale)).collect())
+        Ok(db.commit().await?)
     }
-}
-
-/// What becomes of an order. The numbers are indices of new packages.
-#[derive(Clone, Copy)]
-enum Plan {
-    New(usize),
-    /// It repeats an earlier order of the same transaction.
-    Same(usize),
-    Done(Sale),
-}
-
-struct Known {
-    order: Order,
-    plan: Plan,
-}
-
-/// The earlier orders with the same references, and those of the references that are parked.
-async fn known_orders(
-    db: &mut Db,
-    orders: &[Order],
-) -> simpoll_store::Result<(HashMap<String, Known>, Vec<String>)> {
-    let references = orders.iter().filter_map(|order| order.reference.as_deref());
-    let references: Vec<&str> = references.filter(|it| !it.contains('\0')).collect();
-    let (mut known, mut parked) = (HashMap::new(), Vec::new());
-    for placed in db.orders(&references).await? {
-        let plan = Plan::Done(placed.package_id.map_or(Sale::Parked, Sale::Repeated));
-        parked.extend(placed.package_id.is_none().then(|| placed.reference.clone()));
-        known.insert(placed.reference.clone(), Known { order: placed.into(), plan });
-    }
-    Ok((known, parked))
 }
 
 impl Order {
-    /// A repeated order is not held to the clock again.
-    fn check(&self, known: &HashMap<String, Known>, now: simpoll_core::Time) -> Result<()> {
+    /// Checks all but the terms, which depend on the time and on the owner's other packages.
+    pub(super) fn check(&self) -> Result<()> {
         refuse_unknown(&self.unknown_fields)?;
         if self.iccid.is_some() == self.pool.is_some() {
             return Err(Error::Invalid("give either iccid or pool".into()));
         }
         self.pool.as_deref().map_or(Ok(()), check_pool_name)?;
-        self.reference.iter().try_for_each(|it| check_reference(it, LONGEST_REFERENCE))?;
-        match self.placed_in(known).map(|earlier| &earlier.order) {
-            None => Ok(self.terms.check(now)?),
-            Some(Order { iccid, pool, terms, .. })
-                if (iccid, pool, terms) == (&self.iccid, &self.pool, &self.terms) =>
-            {
-                Ok(())
-            }
-            Some(_) => Err(Error::Conflict {
-                code: "reference_conflict",
-                message: "this reference was used for a different order".into(),
-            }),
-        }
-    }
-
-    fn placed_in<'a>(&self, known: &'a HashMap<String, Known>) -> Option<&'a Known> {
-        known.get(self.reference.as_ref()?)
-    }
-
-    fn placed(&self, position: i64, sale: Sale) -> Option<PlacedOrder> {
-        let Order { iccid, pool, reference, terms, .. } = self.clone();
-        let package_id = if let Sale::Created(id) = sale { Some(id) } else { None };
-        Some(PlacedOrder { reference: reference?, package_id, position, iccid, pool, terms })
+        self.reference.iter().try_for_each(|it| check_reference(it, LONGEST_REFERENCE))
     }
 }
 
 impl From<PlacedOrder> for Order {
     fn from(PlacedOrder { reference, iccid, pool, terms, .. }: PlacedOrder) -> Self {
         Self { iccid, pool, reference: Some(reference), terms, ..Self::default() }
-    }
-}
-
-impl Channel {
-    fn parks(self, order: &Order) -> bool {
-        matches!(self, Self::Import { .. }) && order.iccid.is_some() && order.reference.is_some()
     }
 }
 

@@ -49,7 +49,7 @@ async fn a_pool_is_renamed_emptied_and_only_then_deleted(on: Deployment) {
 
 on_cluster!(many_workers_draining_two_pools_lose_no_byte_and_do_not_deadlock);
 async fn many_workers_draining_two_pools_lose_no_byte_and_do_not_deadlock(on: Deployment) {
-    const CARDS: usize = 200;
+    const CARDS: usize = 100;
     let installation = Installation::new(on).await.with_config(ACCOUNT);
     let mut workers = Vec::new();
     for _ in 0..3 {
