@@ -1,5 +1,7 @@
 //! What a card's row holds about stops, and what people can do to it.
 
+use std::mem;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -41,7 +43,9 @@ pub struct StopMemory {
     pub(super) status_known_at: Option<Time>,
     #[serde(skip_serializing_if = "crate::is_default")]
     pub(super) keys_issued: u32,
-    /// Whether we have ever held, adopted or stopped the card. An old file cannot overrule that.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub(super) adopted: bool,
+    /// Whether a hold or a command has come from here. An old file cannot overrule that.
     #[serde(skip_serializing_if = "crate::is_default")]
     pub(super) managed: bool,
 }
@@ -104,6 +108,7 @@ impl Switch<'_> {
                 _ => {}
             },
         }
+        stop_memory.managed = true;
         self.revive(Change::Resume);
         Ok(())
     }
@@ -123,34 +128,36 @@ impl Switch<'_> {
 
     /// Takes over a stop that another system made. `hold` says who brought it, for any hold.
     pub fn adopt(&mut self, reasons: &[StopReason], hold: &Hold) {
-        let Standing { stop_memory: memory, .. } = &mut *self.standing;
-        let outdated = match *self.status {
-            NetworkStatus::Stopped => memory.ours,
-            NetworkStatus::Unknown | NetworkStatus::Active => memory.managed,
-            NetworkStatus::Inactive | NetworkStatus::Cancelled => true,
-        };
-        if outdated || (reasons.is_empty() && *self.status != NetworkStatus::Unknown) {
-            return;
-        }
-        match *self.status {
-            NetworkStatus::Unknown => *self.status = NetworkStatus::Stopped,
+        let memory = &mut self.standing.stop_memory;
+        match (*self.status, reasons.is_empty()) {
+            (NetworkStatus::Unknown | NetworkStatus::Active, _)
+                if memory.managed || memory.adopted =>
+            {
+                return;
+            }
+            (NetworkStatus::Unknown, true) => return *self.status = NetworkStatus::Stopped,
+            (NetworkStatus::Inactive | NetworkStatus::Cancelled, _) | (_, true) => return,
+            (NetworkStatus::Stopped, _) if memory.ours && memory.managed => return,
+            (NetworkStatus::Stopped, _) => {}
+            (NetworkStatus::Unknown, _) => *self.status = NetworkStatus::Stopped,
             // The file contradicts what was read, so the carrier decides.
-            NetworkStatus::Active => *self.wants_status = true,
-            _ => {}
+            (NetworkStatus::Active, _) => *self.wants_status = true,
         }
-        if reasons.is_empty() {
-            return;
+        memory.adopted = true;
+        if !mem::replace(&mut memory.ours, true) {
+            memory.inherited = reasons.iter().copied().filter(|it| it.is_automatic()).collect();
+            self.log.push(Happening::StopAdopted { reasons: reasons.to_vec() });
         }
-        (memory.ours, memory.managed) = (true, true);
-        memory.inherited = reasons.iter().copied().filter(|reason| reason.is_automatic()).collect();
-        self.log.push(Happening::StopAdopted { reasons: reasons.to_vec() });
+        // While we only watch, a newer file may bring a hold that the other system has added.
         for &reason in reasons.iter().filter(|reason| !reason.is_automatic()) {
-            self.place_hold(Hold { reason, ..hold.clone() });
+            if memory.holds.iter().all(|held| held.reason != reason) {
+                memory.holds.push(Hold { reason, ..hold.clone() });
+            }
         }
     }
 
     pub fn exempt(&mut self, until: Option<Time>) {
-        if std::mem::replace(&mut self.standing.exempt_until, until) != until {
+        if mem::replace(&mut self.standing.exempt_until, until) != until {
             self.log.push(Happening::ExemptionChanged { until });
         }
     }
@@ -204,8 +211,7 @@ impl Switch<'_> {
     pub fn cancel(&mut self) -> Result<(), Refusal> {
         let command = self.command.as_mut().filter(|it| it.state != CommandState::Withdrawn);
         let command = command.ok_or(Refusal::NoSuchCommand)?;
-        if std::mem::replace(&mut command.state, CommandState::Cancelled) != CommandState::Cancelled
-        {
+        if mem::replace(&mut command.state, CommandState::Cancelled) != CommandState::Cancelled {
             command.due_at = None;
             self.log.push(Happening::CommandCancelled { change: command.change });
         }

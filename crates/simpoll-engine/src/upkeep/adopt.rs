@@ -2,6 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
+use simpoll_core::{Caller, Role};
+
 use crate::{Engine, Result, settling::Settling};
 
 const STEP: u32 = 2000;
@@ -19,6 +21,10 @@ pub(super) async fn step(engine: Arc<Engine>) -> Result<Duration> {
     let mut settling = Settling::new(&engine, &configs);
     cards.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
     settling.try_send().await?;
+
+    let iccids: Vec<_> = cards.iter().map(|card| card.iccid.clone()).collect();
+    let itself = Caller { name: "simpoll".into(), role: Role::Operator };
+    engine.deliver_parked(&itself, &iccids).await?;
 
     let mut db = engine.store.begin().await?;
     db.mark_adopted(&cards).await?;

@@ -3,7 +3,9 @@
 mod brake;
 mod commands;
 mod crashes;
+mod fleet;
 mod life;
+mod moving_in;
 mod packages;
 mod pools;
 mod usage;
