@@ -5,7 +5,7 @@ import argparse
 import os
 import subprocess
 
-from parts import accounts, adaptive, checks, peer, scale, soak, timeliness
+from parts import accounts, adaptive, checks, peer, scale, soak, stops, timeliness
 from product import DEPLOYMENTS
 from servers import ROOT
 
@@ -17,6 +17,7 @@ PARTS = [
     "slots",
     "delay",
     "backlog",
+    "stops",
     "accounts",
     "adaptive",
     "scale",
@@ -37,6 +38,8 @@ def run(part: str, deployment: str, options: argparse.Namespace) -> None:
                 timeliness.slots(deployment, workers)
         case "delay":
             timeliness.due_to_asked(deployment)
+        case "stops":
+            stops.latency(deployment)
         case "backlog":
             timeliness.behind_a_backlog(deployment, options.cards)
         case "accounts":

@@ -61,6 +61,7 @@ fn changes(receiver: &str, tomorrow: Value) -> Vec<Change> {
             at(""),
             format!("iccid,name,allowance,period\n{},p,1GB,once\n", iccid(2)).into(),
         ),
+        ("drop_parked_orders", at(""), Value::Null),
         ("create_pool", at(""), json!({ "name": "p" })),
         ("edit_pool", at("1"), json!({ "name": "q" })),
         ("add_pool_members", at("1"), listed(2)),
