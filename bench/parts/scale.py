@@ -108,7 +108,7 @@ def reads(simpoll: Installation, cards: int) -> dict[str, object]:
 
 def export(simpoll: Installation, cards: int) -> dict[str, object]:
     file = simpoll.folder / "export.csv"
-    seconds = timed(lambda: simpoll.command("export", "--output", file))
+    seconds = timed(lambda: simpoll.command("export", file))
     file.unlink()
     return {"per_second": round(cards / seconds)}
 
