@@ -1,4 +1,4 @@
-//! PostgreSQL and Redis behind TLS and passwords.
+//! PostgreSQL, Redis and carriers behind TLS.
 
 use simpoll_testbed::{Certificate, Postgres, Redis, free_port};
 
@@ -60,5 +60,31 @@ async fn both_servers_are_used_over_verified_tls_and_no_password_is_ever_shown()
         let message = String::from_utf8(refusal.stderr).unwrap();
         assert!(!refusal.status.success() && !message.contains("same"), "{message}");
         assert!(message.contains(key) && message.contains(cause), "{cause}: {message}");
+    }
+}
+
+#[tokio::test]
+async fn a_carrier_is_called_over_verified_tls() {
+    let (certificate, port) = (Certificate::issue(), free_port());
+    let installation = Installation::new(Deployment::Embedded).await;
+    installation.write_config();
+    let answers = installation.folder.path().join(format!("v1/cards/{}", iccid(0)));
+    std::fs::create_dir_all(&answers).unwrap();
+    std::fs::write(answers.join("realname"), r#"{"status": 1}"#).unwrap();
+    let mut file_server = tokio::process::Command::new("openssl");
+    file_server.args(["s_server", "-quiet", "-WWW", "-accept", &format!("127.0.0.1:{port}")]);
+    file_server.arg("-cert").arg(certificate.file()).arg("-key").arg(certificate.key_file());
+    let _running =
+        file_server.current_dir(&installation.folder).kill_on_drop(true).spawn().unwrap();
+    let listening = || async { tokio::net::TcpStream::connect(("127.0.0.1", port)).await.ok() };
+    drop(eventually("the carrier to listen", listening).await);
+
+    for (host, expected) in [("127.0.0.1", "verified (1)"), ("localhost", "certificate")] {
+        let mut doctor = installation.command(&["doctor", "--iccid", &iccid(0)]);
+        doctor.env("SIMPOLL_ACCOUNTS__DEFAULT__BASE_URL", format!("https://{host}:{port}"));
+        let output =
+            doctor.env("SSL_CERT_FILE", certificate.authority_file()).output().await.unwrap();
+        let report = String::from_utf8(output.stdout).unwrap();
+        assert!(report.contains(expected), "{report}");
     }
 }
