@@ -14,7 +14,9 @@ def main() -> None:
         if "windows" in result and result.get("cards") == 1_000_000
     }
     size = f'width="{LABEL_WIDTH + BAR_WIDTH + 80}" height="{ROW * (len(rates) + 1) + 16}"'
-    print(f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">')
+    print(
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    )
     print('<rect width="100%" height="100%" fill="white"/>')
     print(f'<text x="{LABEL_WIDTH}" y="22" font-weight="bold">Checks a second</text>')
     for row, (measure, rate) in enumerate(rates.items(), start=1):
