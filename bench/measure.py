@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from servers import Gateway, wait_until
@@ -11,7 +12,7 @@ from servers import Gateway, wait_until
 Figures = dict[str, object]
 
 
-def report(measure: str, figures: Figures) -> None:
+def report(measure: str, figures: Mapping[str, object]) -> None:
     print(json.dumps({"measure": measure, **figures}), flush=True)
 
 

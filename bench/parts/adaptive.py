@@ -33,7 +33,8 @@ def buyers(deployment: str) -> None:
         # From here on, stock that has been checked once competes for the newest end of the queue.
         time.sleep(BASE_INTERVAL)
         pause = {iccid(STOCK // 2 + seconds): seconds for seconds in (1, 5, 10, 20, 35)}
-        verify_at, noticed_after = {}, {}
+        verify_at: dict[str, float] = {}
+        noticed_after: dict[str, float] = {}
         for card, seconds in pause.items():
             simpoll.api("POST", f"/cards/{card}/check")
             verify_at[card] = time.monotonic() + seconds

@@ -1,9 +1,10 @@
 import { api, type Schema } from "../../api/client";
 import { useCan } from "../../api/roles";
-import { count } from "../../lib/format";
+import { bytes, count } from "../../lib/format";
 import { t } from "../../lib/language";
 import type { Terms } from "../../lib/terms";
 import { WORDS } from "../../lib/words";
+import { asking } from "../../ui/Actions";
 import { List } from "../../ui/List";
 import { Page, PageTabs, Panel } from "../../ui/Page";
 import { Noted, Status, When } from "../../ui/values";
@@ -32,7 +33,13 @@ export default function Imports() {
         <PageTabs
           tabs={{
             cards: [KINDS.cards, <Upload kind="cards" />],
-            packages: [KINDS.packages, <Upload kind="packages" />],
+            packages: [
+              KINDS.packages,
+              <>
+                <Upload kind="packages" />
+                <Parked />
+              </>,
+            ],
           }}
         />
       )}
@@ -74,6 +81,36 @@ function History() {
         ]}
         actions={(item) => [rejectedRows(item)]}
         empty={t("Nothing has been imported yet.", "暂无导入记录。")}
+      />
+    </Panel>
+  );
+}
+
+function Parked() {
+  const drop = asking({
+    label: t("Drop them all", "全部丢弃"),
+    role: "operator",
+    danger: true,
+    about: t("Their cards will arrive without these packages.", "丢弃后，这些卡导入时将不再自动订购套餐。"),
+    submit: () => api.DELETE("/packages/parked"),
+  });
+  return (
+    <Panel
+      flush
+      title={t("Packages that wait for their card", "等待卡片的套餐")}
+      about={t("Each is added as soon as its card is imported.", "对应的卡片导入后会自动订购。")}
+      actions={[drop]}
+    >
+      <List
+        source={["parked"]}
+        load={(query) => api.GET("/packages/parked", { params: { query } })}
+        rowKey={(order) => JSON.stringify(order)}
+        columns={[
+          ["ICCID", (order) => <span className="iccid">{order.iccid}</span>],
+          [WORDS.package, (order) => order.name, "prose"],
+          [WORDS.allowance, (order) => bytes(order.allowance_bytes), "number"],
+        ]}
+        empty={t("None waits.", "没有等待中的套餐。")}
       />
     </Panel>
   );
