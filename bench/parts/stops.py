@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from measure import Figures, percentile, report
 from product import Installation, iccid, installation
@@ -56,11 +57,15 @@ def exhaust(simpoll: Installation, numbers: range) -> Figures:
     return summary([stopped_at[card] - read_at[card] for card in spent_at])
 
 
+def wait_for_our_stop(simpoll: Installation, card: str) -> None:
+    wait_until(lambda: simpoll.api("GET", f"/cards/{card}")["our_stop"])
+
+
 def top_up(simpoll: Installation, numbers: range) -> Figures:
     """The clock starts before the request is sent."""
     bought_at = {}
     for card in map(iccid, numbers):
-        wait_until(lambda card=card: simpoll.api("GET", f"/cards/{card}")["our_stop"])
+        wait_for_our_stop(simpoll, card)
         bought_at[card] = time.time()
         simpoll.api("POST", "/packages", {"iccid": card, "period": "once", "allowance_bytes": 100})
         time.sleep(PAUSE_SECONDS)
@@ -95,7 +100,7 @@ def wait_for_calls(simpoll: Installation, kind: str, cards: set[str]) -> dict[st
     return found
 
 
-def calls(simpoll: Installation) -> list[dict]:
+def calls(simpoll: Installation) -> Any:
     return call("GET", f"{simpoll.gateway.url}/sim/calls")["items"]
 
 

@@ -260,4 +260,10 @@ async fn each_task_type_has_slots_of_its_own(on: Deployment) {
     app.api.wait_for_card(4, |card| card["last_package_check_at"].is_string()).await;
     assert_eq!(app.api.get("/concurrency/package").await["peak_concurrency"], 1);
     expect_slots(&app, "package", 0).await;
+
+    app.api.set_limit("stoprestart", 4).await;
+    for number in 0..5 {
+        app.api.post(&format!("/cards/{}/stop", iccid(number)), json!({ "reason": "test" })).await;
+    }
+    expect_slots(&app, "stoprestart", 4).await;
 }
