@@ -1,5 +1,6 @@
 //! Turns a file of any supported format into records, knowing nothing of headers.
 
+mod archive;
 mod delimited;
 mod encoding;
 mod lines;

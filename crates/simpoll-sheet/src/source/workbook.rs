@@ -6,14 +6,12 @@ use calamine::{
     Data, Dimensions, Reader, SheetType, SheetVisible, Xls, XlsError, XlsOptions, Xlsx,
 };
 use chrono::NaiveTime;
-use zip::ZipArchive;
 
-use super::{Halt, Kind, Record, Sink, record::ROW_TOO_LONG};
+use super::{Halt, Kind, Record, Sink, archive, record::ROW_TOO_LONG};
 use crate::{FileError, limits};
 
 pub fn read_xlsx(file: &File, sink: &mut impl Sink) -> Result<(), Halt> {
-    check_unpacked_size(file)?;
-    let mut workbook = Xlsx::new(BufReader::new(file)).map_err(FileError::damaged)?;
+    let mut workbook = Xlsx::new(archive::repacked(file)?).map_err(FileError::damaged)?;
     let names = visible_sheets(workbook.sheets_metadata(), sink);
     for (index, name) in names.iter().enumerate() {
         let merged = workbook.merge_cells_by_sheet_name(name).map_err(FileError::damaged)?;
@@ -163,29 +161,4 @@ fn visible_sheets(sheets: &[calamine::Sheet], sink: &mut impl Sink) -> Vec<Strin
     });
     others.iter().for_each(|sheet| sink.skip_sheet(&sheet.name));
     visible.into_iter().map(|sheet| sheet.name.clone()).collect()
-}
-
-/// The declared sizes can be trusted, since unpacking a part fails once it outgrows its own.
-fn check_unpacked_size(file: &File) -> Result<(), FileError> {
-    const ALWAYS_ALLOWED: u64 = 16 << 20;
-    let by_ratio = file.metadata()?.len().saturating_mul(limits::UNPACKED_RATIO);
-    let limit = by_ratio.clamp(ALWAYS_ALLOWED, limits::UNPACKED_BYTES);
-    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(FileError::damaged)?;
-    let (mut total, mut shared, mut is_xlsx) = (0_u64, 0_u64, false);
-    for index in 0..archive.len() {
-        let part = archive.by_index_raw(index).map_err(FileError::damaged)?;
-        let name = part.name().map_err(FileError::damaged)?.to_ascii_lowercase();
-        is_xlsx |= name.ends_with("workbook.xml");
-        total = total.saturating_add(part.size());
-        if name.ends_with(".xml") && !name.contains("worksheets") {
-            shared = shared.saturating_add(part.size());
-        }
-    }
-    if total > limit {
-        return Err(FileError::TooLarge { limit, of: "bytes when unpacked" });
-    }
-    if shared > limits::SHARED_BYTES {
-        return Err(FileError::TooLarge { limit: limits::SHARED_BYTES, of: "bytes of text" });
-    }
-    is_xlsx.then_some(()).ok_or(FileError::Unsupported("a ZIP archive, or an ODS or XLSB workbook"))
 }

@@ -73,6 +73,18 @@ fn a_sheet_with_cells_in_far_corners_costs_only_its_cells() {
     assert_eq!(check_bytes(file, &["1048576: {A}"]).summary.unknown_columns, ["column XFD"]);
 }
 
+#[test]
+fn a_streamed_workbook_whose_headers_disagree_is_read() {
+    const FROM_HEADER_TO_FLAGS: usize = 6;
+    const SIZES_FOLLOW_THE_DATA: u8 = 8;
+    let mut file = xlsx(|workbook| workbook.add_worksheet().write(0, 0, A).map(drop));
+    let headers = (0..file.len()).filter(|&at| file[at..].starts_with(b"PK\x03\x04"));
+    for at in headers.collect::<Vec<_>>() {
+        file[at + FROM_HEADER_TO_FLAGS] ^= SIZES_FOLLOW_THE_DATA;
+    }
+    check_bytes(file, &["1: {A}"]);
+}
+
 fn archive(name: &str, content: &[u8]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
