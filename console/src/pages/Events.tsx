@@ -4,8 +4,9 @@ import { count, dateTime, list, NONE } from "../lib/format";
 import { t } from "../lib/language";
 import { labelOf } from "../lib/terms";
 import { WORDS } from "../lib/words";
-import { asking } from "../ui/Actions";
+import { Actions, asking } from "../ui/Actions";
 import { Details } from "../ui/Details";
+import { exporting } from "../ui/download";
 import { type Conditions, Filters, useFilter } from "../ui/Filters";
 import type { Field } from "../ui/FormDialog";
 import { Choice } from "../ui/inputs";
@@ -115,6 +116,7 @@ function Feed() {
     <Panel flush>
       <Filters conditions={CONDITIONS}>
         <span className="muted">{t("Oldest first, as subscribers get them", "按推送顺序，从早到晚排列")}</span>
+        <Actions of={[exporting("/events/export", filter)]} />
       </Filters>
       <List
         source={["events", filter]}

@@ -31,7 +31,13 @@ export function fileName(stem: string, format = "csv") {
 
 type ExportPath = Extract<keyof paths, `${string}/export`>;
 
-export function exporting<Path extends ExportPath>(path: Path, filter: paths[Path]["get"]["parameters"]["query"]) {
+type ParametersOf<Path extends ExportPath> = paths[Path]["get"]["parameters"];
+
+export function exporting<Path extends ExportPath>(
+  path: Path,
+  filter: ParametersOf<Path>["query"],
+  within?: ParametersOf<Path>["path"],
+) {
   return asking<FormatOption>({
     label: t("Export", "导出"),
     role: "viewer",
@@ -40,9 +46,9 @@ export function exporting<Path extends ExportPath>(path: Path, filter: paths[Pat
     initial: { format: "xlsx" },
     submit: ({ format }) =>
       save(
-        fileName(path.split("/")[1]!, format),
+        fileName(path.split("/").at(-2)!, format),
         api.GET<ExportPath, { params: object; parseAs: "blob" }>(path, {
-          params: { query: { ...filter, format } },
+          params: { path: within, query: { ...filter, format } },
           parseAs: "blob",
         }),
       ),

@@ -3,6 +3,8 @@ import { count, list, NONE } from "../../lib/format";
 import { t } from "../../lib/language";
 import { localName } from "../../lib/shipped";
 import { WORDS } from "../../lib/words";
+import { Actions } from "../../ui/Actions";
+import { exporting } from "../../ui/download";
 import { type Conditions, Filters, useFilter } from "../../ui/Filters";
 import { List } from "../../ui/List";
 import { Page, PageTabs, Panel } from "../../ui/Page";
@@ -42,7 +44,9 @@ function History() {
   };
   return (
     <Panel flush>
-      <Filters conditions={conditions} />
+      <Filters conditions={conditions}>
+        <Actions of={[exporting("/alerts/export", filter)]} />
+      </Filters>
       <List
         source={["alerts", filter]}
         load={(paging) => api.GET("/alerts", { params: { query: { ...filter, ...paging } } })}

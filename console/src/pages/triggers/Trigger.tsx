@@ -5,6 +5,7 @@ import { t } from "../../lib/language";
 import { WORDS } from "../../lib/words";
 import { Actions } from "../../ui/Actions";
 import { Details } from "../../ui/Details";
+import { exporting } from "../../ui/download";
 import { List } from "../../ui/List";
 import { Page, Panel } from "../../ui/Page";
 import { Loaded } from "../../ui/states";
@@ -38,7 +39,11 @@ export default function Trigger() {
                 ]}
               />
             </Panel>
-            <Panel title={t("Failures", "失败明细")} flush>
+            <Panel
+              title={t("Failures", "失败明细")}
+              actions={[exporting("/triggers/{id}/failures/export", {}, path)]}
+              flush
+            >
               <List
                 source={["trigger failures", path]}
                 load={(query) => api.GET("/triggers/{id}/failures", { params: { path, query } })}

@@ -4,6 +4,7 @@ import { count } from "../../lib/format";
 import { t } from "../../lib/language";
 import { WORDS } from "../../lib/words";
 import { Actions } from "../../ui/Actions";
+import { exporting } from "../../ui/download";
 import { type Conditions, Filters, useFilter } from "../../ui/Filters";
 import { List } from "../../ui/List";
 import { Page, Panel } from "../../ui/Page";
@@ -22,7 +23,7 @@ export default function Triggers() {
         "Checks that go ahead of routine work, inside every limit. To check by filter, start from Cards.",
         "优先于常规轮询执行，同样受并发和限速约束。按条件批量检查请在“卡片”页发起。",
       )}
-      actions={<Actions of={[trigger()]} />}
+      actions={<Actions of={[exporting("/triggers/export", filter), trigger()]} />}
     >
       <Panel flush>
         <Filters conditions={CONDITIONS} />

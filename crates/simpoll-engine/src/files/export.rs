@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use simpoll_core::{CardFilter, Iccid, Package, PackageId, PackageState, Terms};
+use simpoll_core::{CardFilter, Event, Iccid, Package, PackageId, PackageState, Terms, TriggerId};
 use simpoll_sheet::Format;
 
 use super::Download;
 use crate::{
-    AuditFilter, CommandFilter, Engine, PackageFilter, PackageView, Page, Paging, PoolFilter,
-    Result,
+    AlertFilter, AuditFilter, CommandFilter, Engine, FeedFilter, FeedPage, PackageFilter,
+    PackageView, Page, Paging, PoolFilter, Result, TriggerFilter,
 };
 
 const CARDS: &[&str] = &[
@@ -79,6 +79,36 @@ const COMMANDS: &[&str] = &[
     "created_at",
     "sent_at",
 ];
+const TRIGGERS: &[&str] = &[
+    "id",
+    "task_type",
+    "state",
+    "total",
+    "succeeded",
+    "failed",
+    "filter",
+    "operator",
+    "created_at",
+    "finished_at",
+];
+const TRIGGER_FAILURES: &[&str] = &["iccid", "error", "at"];
+const ALERTS: &[&str] = &[
+    "id",
+    "rule_name",
+    "measure",
+    "severity",
+    "task_type",
+    "account",
+    "state",
+    "value",
+    "threshold",
+    "examples",
+    "silenced",
+    "started_at",
+    "fired_at",
+    "ended_at",
+];
+const EVENTS: &[&str] = &["id", "at", "kind", "iccid", "pool_id", "operator", "detail"];
 const AUDIT: &[&str] = &["id", "at", "operator", "action", "target", "detail"];
 
 /// Declares the export of a list that the engine gives a page at a time.
@@ -100,7 +130,27 @@ impl Engine {
     export!(export_packages(PackageFilter): "packages", PACKAGES, listed_packages);
     export!(export_pools(PoolFilter): "pools", POOLS, pools);
     export!(export_commands(CommandFilter): "commands", COMMANDS, commands);
+    export!(export_triggers(TriggerFilter): "triggers", TRIGGERS, triggers);
+    export!(export_alerts(AlertFilter): "alerts", ALERTS, alerts);
+    export!(export_events(FeedFilter): "events", EVENTS, events_so_far);
     export!(export_audit(AuditFilter): "audit", AUDIT, audit_records);
+
+    pub async fn export_trigger_failures(
+        self: Arc<Self>,
+        id: TriggerId,
+        format: Format,
+    ) -> Result<Download> {
+        let page = move |paging| {
+            let engine = self.clone();
+            async move { engine.trigger_failures(id, &paging).await }
+        };
+        Download::of_list("failures", format, TRIGGER_FAILURES, page).await
+    }
+
+    async fn events_so_far(&self, filter: &FeedFilter, paging: &Paging) -> Result<Page<Event>> {
+        let FeedPage { items, next_cursor, has_more } = self.feed(filter, paging).await?;
+        Ok(Page { items, next_cursor: has_more.then_some(next_cursor) })
+    }
 
     async fn listed_packages(
         &self,

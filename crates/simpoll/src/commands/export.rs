@@ -9,7 +9,8 @@ use serde_json::json;
 
 use crate::{client::Client, output::NewFile, progress};
 
-const LISTS: [&str; 6] = ["cards", "packages", "pools", "commands", "usage", "audit"];
+const LISTS: [&str; 9] =
+    ["cards", "packages", "pools", "commands", "usage", "triggers", "alerts", "events", "audit"];
 
 #[derive(clap::Args)]
 pub struct Export {

@@ -123,7 +123,23 @@ async fn every_column_of_an_export_is_a_field_of_its_list(on: Deployment) {
     let expired = "iccid,allowance,period,starts_at,expires_at\n#2,1GB,once,2020-01-01,2020-02-01";
     app.api.add_card(2).await;
     app.api.import("/packages/import", expired).await;
-    for list in ["/cards", "/packages", "/pools", "/commands", "/audit"] {
+    app.api.post("/triggers", json!({ "task_type": "realname", "iccids": [iccid(3)] })).await;
+    let rule = json!({ "name": "down", "measure": "account_down" });
+    app.api.post("/alerts/rules", rule).await;
+    app.carrier.set_fault(Fault::WrongPassword);
+    app.api.add_card(4).await;
+    let lists = [
+        "/cards",
+        "/packages",
+        "/pools",
+        "/commands",
+        "/triggers",
+        "/triggers/1/failures",
+        "/alerts",
+        "/events",
+        "/audit",
+    ];
+    for list in lists {
         let page = app.api.wait_for(list, |page| page["items"][0].is_object()).await;
         let lines = app.api.csv_lines(&format!("{list}/export")).await;
         assert!(lines.len() > 1, "{list}");
