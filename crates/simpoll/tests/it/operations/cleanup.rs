@@ -137,6 +137,11 @@ async fn cleanup_runs_daily_and_leaves_references_balances_commands_and_open_ale
     assert_eq!([&again["id"], &again["used_bytes"]], [&package["id"], &json!(9)]);
     assert_eq!(api.items("/commands?state=held").await.len(), 1);
     assert_eq!(api.wait_for_alert("firing", "held_stops").await["id"], alert["id"]);
+
+    api.post("/brakes/release", json!({})).await;
+    api.wait_for_alert("resolved", "held_stops").await;
+    app.sql(&format!("UPDATE alerts SET ended_at = {LONG_AGO} WHERE id = {}", alert["id"])).await;
+    assert_eq!(run_cleanup(api).await["alerts"], 1);
 }
 
 on_both!(only_an_administrator_sets_retention_and_within_its_bounds);

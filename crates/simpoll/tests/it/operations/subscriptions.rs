@@ -44,6 +44,36 @@ async fn a_cards_life_is_pushed_signed_and_in_order(on: Deployment) {
     assert_eq!(pushed, kinds.map(|kind| format!("card.{kind}")));
 }
 
+on_both!(a_failed_command_and_a_pools_expiring_package_are_pushed);
+async fn a_failed_command_and_a_pools_expiring_package_are_pushed(on: Deployment) {
+    let installation = Installation::new(on).await.with_config("confirm_every = '50ms'");
+    let (app, inbox) = (App::start_in(installation).await, Inbox::start().await);
+    let api = &app.api;
+    api.remove_configs().await;
+    api.subscribe(&inbox, &["command_failed", "package_expiring"]).await;
+    app.carrier.set_refuse_changes(true);
+    api.post("/cards", json!({ "iccid": iccid(1), "pool": "meters" })).await;
+    api.post(&format!("/cards/{}/stop", iccid(1)), json!({ "reason": "lost" })).await;
+    let failed = inbox.wait_for(1).await.verified();
+    assert_eq!(
+        [&failed["type"], &failed["data"]["detail"]["change"]],
+        ["card.command_failed", "stop"]
+    );
+
+    let rule = json!({ "name": "ending", "measure": "package_expiring", "for_seconds": 600 });
+    api.post("/alerts/rules", rule).await;
+    app.two_passes().await;
+    let ends = app.now() + 5 * DAY;
+    api.post(
+        "/packages",
+        json!({ "pool": "meters", "period": "once", "allowance_bytes": 9, "expires_at": ends }),
+    )
+    .await;
+    app.advance(3 * DAY);
+    assert_eq!(inbox.wait_for(2).await.verified()["type"], "pool.package_expiring");
+    assert_eq!(api.wait_for_alert("pending", "package_expiring").await["value"], 1.0);
+}
+
 on_both!(a_refused_event_steps_aside_and_is_tried_again_even_after_a_restart);
 async fn a_refused_event_steps_aside_and_is_tried_again_even_after_a_restart(on: Deployment) {
     let (app, inbox) = (quiet_app(on).await, Inbox::start().await);
