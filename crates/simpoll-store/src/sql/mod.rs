@@ -11,6 +11,7 @@ mod value;
 
 mod bulk;
 mod copy;
+mod grid;
 mod postgres;
 mod sqlite;
 
@@ -124,7 +125,9 @@ impl Db {
             return Err(Error::NulInText);
         }
         match &mut self.0 {
-            Connection::Sqlite(connection) => connection.run(sql, &mut [values].into_iter(), each),
+            Connection::Sqlite(connection) => {
+                connection.run(sql, values.as_chunks::<1>().0, 1, each)
+            }
             Connection::Postgres(connection) => connection.run(sql, values, each).await,
         }
     }

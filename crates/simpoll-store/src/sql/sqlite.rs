@@ -64,11 +64,12 @@ impl Pool {
 }
 
 impl Connection {
-    /// Runs the statement once for each set of values.
-    pub fn run(
+    /// Runs the statement once for each row. A parameter that has no more values keeps its last.
+    pub fn run<'a>(
         &mut self,
         sql: &str,
-        value_sets: &mut dyn Iterator<Item = &[Value<'_>]>,
+        parameters: &[impl AsRef<[Value<'a>]>],
+        rows: usize,
         each: EachRow<'_>,
     ) -> Result<u64> {
         let sql = (sql.replace('$', "?").replace("= ANY(", "IN rarray("))
@@ -78,9 +79,11 @@ impl Connection {
         block_in_place(|| {
             let mut statement = connection.prepare_cached(&sql)?;
             let mut written = 0;
-            for values in value_sets {
-                for (value, number) in values.iter().zip(1..) {
-                    bind(&mut statement, number, value)?;
+            for row in 0..rows {
+                for (values, number) in parameters.iter().zip(1..) {
+                    if let Some(value) = values.as_ref().get(row) {
+                        bind(&mut statement, number, value)?;
+                    }
                 }
                 let mut rows = statement.raw_query();
                 while let Some(row) = rows.next()? {
