@@ -40,8 +40,6 @@ pub struct Engine {
     pub(crate) admin_token: Option<SecretString>,
     /// Each import that is being read takes memory, so only a few are at a time.
     pub(crate) import_turns: Arc<tokio::sync::Semaphore>,
-    /// Held while the queues catch up with a chunk of an import.
-    pub(crate) catching_up: Arc<tokio::sync::Mutex<()>>,
     /// With the revision that they were read at.
     configs: RwLock<(i64, Arc<Configs>)>,
 }
@@ -74,7 +72,6 @@ impl Engine {
                 .map_err(|error| Error::Internal(format!("alerts cannot be sent: {error}")))?,
             admin_token,
             import_turns: Arc::new(tokio::sync::Semaphore::new(2)),
-            catching_up: Arc::default(),
             configs: RwLock::default(),
         }))
     }

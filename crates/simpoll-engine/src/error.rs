@@ -59,3 +59,9 @@ impl From<simpoll_coord::Error> for Error {
         Self::Unavailable(error.to_string())
     }
 }
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(panic: tokio::task::JoinError) -> Self {
+        Self::Internal(panic.to_string())
+    }
+}

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use simpoll_coord::{CachedCard, Claim, Due, Placement, Requeue, Settlement};
 use simpoll_core::{Activity, Card, CardId, Checks, Configs, Job, Lane, Profile, Time};
 use tracing::{error, warn};
@@ -111,20 +109,6 @@ impl<'a> Settling<'a> {
                 engine.upkeep.owe_sweep();
             }
         }
-    }
-
-    /// Lets the caller go on with SQL meanwhile, though never by more than one step.
-    pub async fn send_behind(self) {
-        let turn = self.engine.catching_up.clone().lock_owned().await;
-        let coordinator = self.engine.coordinator.clone();
-        let (settlement, owed) = (self.settlement, self.engine.upkeep.sweep_is_owed.clone());
-        tokio::spawn(async move {
-            if let Err(error) = coordinator.settle(&settlement).await {
-                error!(%error, "cards could not be queued; they will be once Redis is back");
-                owed.store(true, Relaxed);
-            }
-            drop(turn);
-        });
     }
 
     pub async fn try_send(self) -> simpoll_coord::Result<()> {

@@ -5,14 +5,16 @@
 
 use std::{sync::Arc, time::Duration};
 
-use simpoll_core::CardId;
+use futures_util::{TryFutureExt, future::try_join};
+use simpoll_core::{CardBrief, CardId, Configs};
 use tracing::info;
 
 use crate::{Engine, Result, settling::Settling};
 
-const HURRIED_STEP: u32 = 5000;
+/// So many pages, of so many cards.
+const HURRIED_STEP: (u32, u32) = (20, 4000);
 /// Ten million cards take under six hours.
-const STROLLING_STEP: u32 = 500;
+const STROLLING_STEP: (u32, u32) = (1, 500);
 const REST: Duration = Duration::from_secs(1);
 /// Whoever found the queues missing fills them for this long, in case the leader has just died.
 const STAND_IN_FOR: Duration = Duration::from_secs(10);
@@ -23,19 +25,10 @@ pub(super) async fn step(engine: Arc<Engine>) -> Result<Duration> {
     if !engine.upkeep.leads() && !stands_in {
         return Ok(REST);
     }
-    let mut db = engine.store.read().await?;
-    let sweep = db.sweep().await?;
+    let sweep = engine.store.read().await?.sweep().await?;
     let hurried = sweep.ids_left > 0;
-    let configs = engine.fresh_configs(&mut db).await?;
-    let most = if hurried { HURRIED_STEP } else { STROLLING_STEP };
-    let cards = db.card_briefs_after(sweep.after_card, most).await?;
-    drop(db);
-
-    let mut settling = Settling::new(&engine, &configs);
-    cards.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
-    settling.try_send().await?;
-
-    let reached = cards.get(most as usize - 1).map(|card| card.id);
+    let (pages, size) = if hurried { HURRIED_STEP } else { STROLLING_STEP };
+    let reached = walk(&engine, sweep.after_card, pages, size).await?;
     let reached = reached.filter(|reached| !hurried || *reached < sweep.last_card);
     let covered = reached.unwrap_or(sweep.last_card).0 - sweep.after_card.0;
     let ids_left = if hurried { (sweep.ids_left - covered).max(0) } else { 0 };
@@ -49,4 +42,26 @@ pub(super) async fn step(engine: Arc<Engine>) -> Result<Duration> {
         info!("every card is in its queues");
     }
     Ok(if ids_left > 0 { Duration::ZERO } else { REST })
+}
+
+/// Reads each page while the one before it is queued. Answers with the last card, unless the
+/// fleet ended first.
+async fn walk(engine: &Engine, after: CardId, pages: u32, size: u32) -> Result<Option<CardId>> {
+    let mut page = read(engine, after, size).await?;
+    for left in (0..pages).rev() {
+        let (configs, cards) = page;
+        let mut settling = Settling::new(engine, &configs);
+        cards.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
+        let sent = settling.try_send().err_into();
+        match cards.get(size as usize - 1).map(|card| card.id) {
+            Some(last) if left > 0 => ((), page) = try_join(sent, read(engine, last, size)).await?,
+            last => return sent.await.map(|()| last),
+        }
+    }
+    Ok(Some(after))
+}
+
+async fn read(engine: &Engine, after: CardId, most: u32) -> Result<(Arc<Configs>, Vec<CardBrief>)> {
+    let mut db = engine.store.read().await?;
+    Ok((engine.fresh_configs(&mut db).await?, db.card_briefs_after(after, most).await?))
 }

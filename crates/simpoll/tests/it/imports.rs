@@ -86,6 +86,21 @@ async fn a_dry_run_counts_as_the_import_would_and_changes_nothing(on: Deployment
     assert_eq!(counts(&app.api.import("/cards/import", file).await), [1, 1, 2, 1]);
 }
 
+on_both!(a_long_list_keeps_its_order_and_the_one_value_that_differs);
+async fn a_long_list_keeps_its_order_and_the_one_value_that_differs(on: Deployment) {
+    let app = App::start(on).await;
+    app.api.remove_configs().await;
+    let iccids: Vec<String> = (0..13_000).rev().map(iccid).collect();
+    for (usual, odd) in [("", "first"), ("usual", "second")] {
+        let note = |card: &String| if *card == iccid(5500) { odd } else { usual };
+        let rows: String = iccids.iter().map(|card| format!("{card},{}\n", note(card))).collect();
+        app.api.import_bytes("/cards/import", format!("iccid,note\n{rows}")).await;
+        let stored =
+            app.sql("SELECT iccid || ',' || coalesce(note, '') FROM iot_cards ORDER BY id");
+        assert!(stored.await.iter().eq(rows.lines()));
+    }
+}
+
 on_both!(two_imports_of_one_long_list_at_once_make_each_card_once);
 async fn two_imports_of_one_long_list_at_once_make_each_card_once(on: Deployment) {
     let app = App::start(on).await;

@@ -9,7 +9,7 @@ use simpoll_core::{Caller, Card, Iccid, NetworkStatus, PoolId};
 use simpoll_sheet::{CardRow, Column, Row};
 use simpoll_store::{ImportKind, Repeats, retrying};
 
-use super::{Loader, Outcome, Step};
+use super::{Loader, Outcome, Step, Turn};
 use crate::{CardChange, CardEdit, Engine, Result, settling::Settling};
 
 const SAMPLE_EVERY: usize = 64;
@@ -65,6 +65,7 @@ impl Loader for Cards {
         caller: &Caller,
         wishes: &[Wish],
         dry_run: bool,
+        turn: &Turn,
     ) -> Result<Vec<Outcome>> {
         // Most rows are new or change nothing, and that shows without a lock.
         let iccids: Vec<Iccid> = wishes.iter().map(|wish| wish.iccid.clone()).collect();
@@ -95,7 +96,7 @@ impl Loader for Cards {
             }
         }
         if !(work.new.is_empty() && work.existing.is_empty()) {
-            outcomes.extend(retrying(|| work.write(engine, caller, dry_run)).await?);
+            outcomes.extend(retrying(|| work.write(engine, caller, dry_run, turn)).await?);
         }
         if !dry_run {
             engine.deliver_parked(caller, &iccids).await?;
@@ -114,6 +115,7 @@ impl Work<'_> {
         engine: &Engine,
         caller: &Caller,
         dry_run: bool,
+        turn: &Turn,
     ) -> simpoll_store::Result<HashMap<Iccid, Outcome>> {
         let now = engine.now();
         let new = self.new.iter().map(|wish| {
@@ -122,8 +124,13 @@ impl Work<'_> {
             card
         });
         let new: Vec<Card> = new.collect();
+        turn.wait().await;
         let mut db = engine.store.begin().await?;
         let created = if dry_run { new } else { db.insert_cards(new).await? };
+        // The cards have their ids, and what is left locks nothing that another chunk might want.
+        if self.existing.is_empty() && !self.new.iter().any(|wish| wish.needs_books()) {
+            turn.pass_on();
+        }
         let mut outcomes: HashMap<_, _> =
             created.iter().map(|card| (card.iccid.clone(), Outcome::Created)).collect();
 
@@ -153,7 +160,7 @@ impl Work<'_> {
         let mut settling = Settling::new(engine, &configs);
         created.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
         closed.place(&mut settling);
-        settling.send_behind().await;
+        settling.send().await;
         Ok(outcomes)
     }
 }

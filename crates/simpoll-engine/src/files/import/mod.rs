@@ -6,6 +6,7 @@ mod cards;
 mod packages;
 mod reading;
 mod run;
+mod turn;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use tokio::task::JoinHandle;
 use utoipa::ToSchema;
 
 use crate::{Engine, Error, Page, Paging, Result};
+use turn::Turn;
 
 const ERRORS_SHOWN: u32 = 1000;
 
@@ -46,7 +48,7 @@ trait Loader: Send + 'static {
     const COLUMNS: &[Column];
     const CHUNK_ROWS: usize;
 
-    type Item: Send + Sync;
+    type Item: Send + Sync + 'static;
 
     /// Runs on the reading thread, and judges whatever needs no database.
     fn parse(engine: &Engine, row: &Row, repeats: &mut Repeats) -> Result<Step<Self::Item>>;
@@ -57,6 +59,7 @@ trait Loader: Send + 'static {
         caller: &Caller,
         items: &[Self::Item],
         dry_run: bool,
+        turn: &Turn,
     ) -> impl Future<Output = Result<Vec<Outcome>>> + Send;
 }
 
@@ -119,6 +122,6 @@ impl Engine {
 
 impl StartedImport {
     pub async fn finish(self) -> Result<()> {
-        self.task.await.map_err(|panic| Error::Internal(panic.to_string()))?
+        self.task.await?
     }
 }

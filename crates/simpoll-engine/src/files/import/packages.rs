@@ -10,7 +10,7 @@ use simpoll_core::{AccountName, Caller, Iccid, Terms};
 use simpoll_sheet::{Column, PackageRow, Row};
 use simpoll_store::{ImportKind, Repeats};
 
-use super::{Loader, Outcome, Step};
+use super::{Loader, Outcome, Step, Turn};
 use crate::{Engine, Order, PackageView, Result, Sale, files::ListedPackage};
 
 pub(super) struct Packages;
@@ -56,7 +56,9 @@ impl Loader for Packages {
         caller: &Caller,
         rows: &[PackageRow],
         dry_run: bool,
+        turn: &Turn,
     ) -> Result<Vec<Outcome>> {
+        turn.wait().await;
         let context = Context::of(engine, rows).await?;
         let mut orders = Vec::new();
         let settled =

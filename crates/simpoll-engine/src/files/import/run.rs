@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::{StreamExt, stream};
 use serde_json::json;
 use simpoll_core::Caller;
 use simpoll_sheet::Rejection;
@@ -15,12 +16,14 @@ use tokio::{
 use tracing::{error, info};
 
 use super::{
-    Loader, Outcome, StartedImport,
+    Loader, Outcome, StartedImport, Turn,
     reading::{self, Chunk},
 };
 use crate::{Engine, Error, Result};
 
 const SAVE_EVERY: Duration = Duration::from_millis(500);
+/// While one is written, the next is prepared and the last is queued.
+const CHUNKS_AT_ONCE: usize = 3;
 
 /// Rejected rows beyond these limits are only counted.
 const REJECTED_ROWS_KEPT: u32 = 100_000;
@@ -76,10 +79,27 @@ impl Run {
             let _turn = engine.import_turns.clone().acquire_owned().await;
             spawn_blocking(move || reading::read::<L>(&engine, &file, sender)).await
         });
+        let (engine, caller, dry_run) =
+            (self.engine.clone(), self.caller.clone(), self.import.dry_run);
+        let load = |(chunk, turn): (Chunk<L::Item>, Turn)| {
+            let (engine, caller) = (engine.clone(), caller.clone());
+            tokio::spawn(async move {
+                let outcomes = L::load(&engine, &caller, &chunk.items, dry_run, &turn).await;
+                // A chunk that had nothing to write must not let the next overtake the last.
+                turn.wait().await;
+                outcomes.map(|outcomes| (chunk, outcomes))
+            })
+        };
+        let chunks = stream::poll_fn(move |context| chunks.poll_recv(context));
+        let mut loaded =
+            chunks.zip(stream::iter(Turn::in_order())).map(load).buffered(CHUNKS_AT_ONCE);
         let mut next_save = Instant::now() + SAVE_EVERY;
         loop {
-            match timeout_at(next_save, chunks.recv()).await {
-                Ok(Some(chunk)) => self.load_chunk::<L>(chunk).await?,
+            match timeout_at(next_save, loaded.next()).await {
+                Ok(Some(task)) => {
+                    let (chunk, outcomes) = task??;
+                    self.count(chunk, outcomes);
+                }
                 Ok(None) => break,
                 // The import waits for its turn, or for a large workbook's first row.
                 Err(_) => {}
@@ -89,17 +109,13 @@ impl Run {
                 next_save = Instant::now() + SAVE_EVERY;
             }
         }
-        drop(self.engine.catching_up.lock().await);
-        let summary =
-            reader.await.flatten().map_err(|panic| Error::Internal(panic.to_string()))??;
+        let summary = reader.await???;
         self.import.unknown_columns = Names(summary.unknown_columns);
         self.import.skipped_sheets = Names(summary.skipped_sheets);
         Ok(())
     }
 
-    async fn load_chunk<L: Loader>(&mut self, chunk: Chunk<L::Item>) -> Result<()> {
-        let outcomes =
-            L::load(&self.engine, &self.caller, &chunk.items, self.import.dry_run).await?;
+    fn count<Item>(&mut self, chunk: Chunk<Item>, outcomes: Vec<Outcome>) {
         let mut outcomes = outcomes.into_iter();
         for row in chunk.rows {
             let counts = &mut self.import.counts;
@@ -116,7 +132,6 @@ impl Run {
         }
         self.import.counts.unchanged += chunk.skipped;
         self.import.progress = self.import.progress.max((chunk.progress * 99.0) as u8);
-        Ok(())
     }
 
     fn reject(&mut self, rejection: Rejection) {
