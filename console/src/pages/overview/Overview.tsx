@@ -1,3 +1,4 @@
+import { useDeferredValue } from "react";
 import { Link } from "react-router";
 import { LIVE, type Schema, useQuery } from "../../api/client";
 import { count, decimal, duration, millis, percent } from "../../lib/format";
@@ -6,7 +7,7 @@ import { ACCOUNT_STATES, TASK_TYPES } from "../../lib/terms";
 import { WORDS } from "../../lib/words";
 import { Rows } from "../../ui/List";
 import { Page, Panel } from "../../ui/Page";
-import { Loaded } from "../../ui/states";
+import { Loaded, Loading } from "../../ui/states";
 import { Bar, Facts, Figure, fullness, Noted, Status, When } from "../../ui/values";
 import { Capacity } from "../configs/Forecast";
 import { FirstSteps } from "./FirstSteps";
@@ -28,21 +29,32 @@ export default function Overview() {
             <>
               <Verdict stats={stats} />
               <Headline stats={stats} />
-              <div className="main-and-side">
-                <Trends />
-                <Fleet stats={stats} />
-              </div>
-              <TaskTypes stats={stats} />
-              <div className="halves">
-                <Accounts stats={stats} />
-                <Workers stats={stats} />
-              </div>
-              <Capacity />
+              <Panels stats={stats} />
             </>
           )
         }
       </Loaded>
     </Page>
+  );
+}
+
+/** They take longer to draw than all above them, so they wait until that is on the screen. */
+function Panels(props: Props) {
+  const stats = useDeferredValue<Props["stats"] | null>(props.stats, null);
+  if (!stats) return <Loading />;
+  return (
+    <>
+      <div className="main-and-side">
+        <Trends />
+        <Fleet stats={stats} />
+      </div>
+      <TaskTypes stats={stats} />
+      <div className="halves">
+        <Accounts stats={stats} />
+        <Workers stats={stats} />
+      </div>
+      <Capacity />
+    </>
   );
 }
 
