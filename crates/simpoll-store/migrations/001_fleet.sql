@@ -25,8 +25,10 @@ CREATE TABLE iot_cards (
     account TEXT {bytewise} NOT NULL DEFAULT 'default',
     card_category TEXT {bytewise} NOT NULL DEFAULT 'normal'
         CHECK (card_category = 'normal' OR card_category = 'industry'),
+    -- With IN, SQLite would build a table of the five values for every row that it writes.
     network_status TEXT {bytewise} NOT NULL DEFAULT 'unknown'
-        CHECK (network_status IN ('unknown', 'inactive', 'active', 'stopped', 'cancelled')),
+        CHECK (network_status = 'unknown' OR network_status = 'inactive' OR network_status = 'active'
+            OR network_status = 'stopped' OR network_status = 'cancelled'),
     tags TEXT NOT NULL DEFAULT '',
     msisdn TEXT {bytewise},
     imsi TEXT,
