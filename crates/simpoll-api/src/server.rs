@@ -37,6 +37,5 @@ pub async fn serve(mut listener: TcpListener, router: Router, shutdown: Cancella
 
 /// A client that hangs up must not cut an operation off between its commit and what follows.
 pub(crate) async fn run_to_the_end(request: Request, next: Next) -> Result<Response> {
-    let outcome = tokio::spawn(next.run(request)).await;
-    Ok(outcome.map_err(|panic| Error::Internal(panic.to_string()))?)
+    Ok(tokio::spawn(next.run(request)).await.map_err(Error::from)?)
 }

@@ -60,10 +60,6 @@ impl Simulator {
         self.configure(|settings| settings.latency = latency);
     }
 
-    pub fn set_error_share(&self, share: f64) {
-        self.configure(|settings| settings.error_share = share);
-    }
-
     pub fn set_refuse_changes(&self, refuse: bool) {
         self.configure(|settings| settings.refuse_changes = refuse);
     }

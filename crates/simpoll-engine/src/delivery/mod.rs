@@ -18,7 +18,7 @@ pub(crate) use receivers::notice_delivery;
 pub use simpoll_store::{Delivery, Purpose};
 pub use subscriptions::{Subscription, SubscriptionTerms};
 
-use crate::{Engine, Error, Result};
+use crate::{Engine, Result};
 
 const REST: Duration = Duration::from_secs(1);
 
@@ -37,7 +37,7 @@ pub(crate) async fn step(engine: Arc<Engine>) -> Result<Duration> {
         match timeout(REST, rounds.join_next()).await {
             Ok(None) => return Ok(REST),
             Ok(Some(ended)) => {
-                busy.remove(&ended.map_err(|panic| Error::Internal(panic.to_string()))??);
+                busy.remove(&ended??);
             }
             Err(_) => {}
         }
