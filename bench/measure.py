@@ -4,7 +4,7 @@ import json
 import os
 import statistics
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from servers import Gateway, wait_until
@@ -34,6 +34,18 @@ def memory_mib(pid: int, field: str = "VmRSS") -> int:
 
 def percentile(samples: list[float], percent: int) -> float:
     return statistics.quantiles(samples, n=100, method="inclusive")[percent - 1]
+
+
+def timed(action: Callable[[], object]) -> float:
+    started = time.monotonic()
+    action()
+    return time.monotonic() - started
+
+
+def calls_a_second(gateway: Gateway, seconds: float) -> float:
+    before, started = gateway.calls(), time.monotonic()
+    time.sleep(seconds)
+    return (gateway.calls() - before) / (time.monotonic() - started)
 
 
 def throughput(gateway: Gateway, due: int, pids: dict[str, int], seconds: int = 8) -> Figures:

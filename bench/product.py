@@ -31,9 +31,13 @@ class Installation:
     redis: Redis | None
     port: int = field(default_factory=servers.free_port)
 
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
     def environment(self, **more: str) -> dict[str, str]:
         settings = {
-            "URL": f"http://127.0.0.1:{self.port}",
+            "URL": self.url,
             "TOKEN": TOKEN,
             "ADMIN_TOKEN": TOKEN,
             "DATA_DIR": str(self.folder),
@@ -65,7 +69,7 @@ class Installation:
         return {"simpoll": server}
 
     def api(self, method: str, path: str, body: object = None) -> Any:
-        return call(method, f"http://127.0.0.1:{self.port}/api/v1{path}", body)
+        return call(method, f"{self.url}/api/v1{path}", body)
 
     def command(self, *words: object) -> str:
         command = [str(word) for word in (BINARY, *words)]

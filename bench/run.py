@@ -5,7 +5,7 @@ import argparse
 import os
 import subprocess
 
-from parts import accounts, adaptive, checks, peer, scale, soak, stops, timeliness
+from parts import accounts, adaptive, checks, files, limits, peer, scale, soak, stops, timeliness
 from product import DEPLOYMENTS
 from servers import ROOT
 
@@ -20,7 +20,10 @@ PARTS = [
     "stops",
     "accounts",
     "adaptive",
+    "files",
+    "limits",
     "scale",
+    "large-usage",
     "soak",
 ]
 
@@ -48,8 +51,16 @@ def run(part: str, deployment: str, options: argparse.Namespace) -> None:
         case "adaptive":
             adaptive.buyers(deployment)
             adaptive.forecast(deployment)
+        case "files":
+            files.run(deployment, options.cards)
+        case "limits":
+            limits.refusals(deployment)
+            if deployment == "cluster":
+                limits.outage()
         case "scale":
-            scale.run(deployment, options.large_fleet, not options.no_large_usage)
+            scale.run(deployment, options.large_fleet)
+        case "large-usage":
+            checks.usage(deployment, options.large_fleet)
         case "soak":
             soak.run(deployment, options.minutes)
 
@@ -61,8 +72,7 @@ def main() -> None:
     )
     parser.add_argument("--on", choices=DEPLOYMENTS, help="only this deployment")
     parser.add_argument("--cards", type=int, default=1_000_000)
-    parser.add_argument("--large-fleet", type=int, default=10_000_000, help="the cards of `scale`")
-    parser.add_argument("--no-large-usage", action="store_true", help="`scale` sells no packages")
+    parser.add_argument("--large-fleet", type=int, default=10_000_000, help="for the large parts")
     parser.add_argument("--minutes", type=int, default=15, help="the length of `soak`")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

@@ -23,7 +23,10 @@ _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def call(method: str, url: str, body: object = None) -> Any:
-    data = None if body is None else json.dumps(body).encode()
+    return send(method, url, None if body is None else json.dumps(body).encode())
+
+
+def send(method: str, url: str, data: bytes | None) -> Any:
     headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
     with _opener.open(urllib.request.Request(url, data, headers, method=method)) as response:
         return json.loads(response.read() or "null")

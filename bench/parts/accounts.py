@@ -1,26 +1,19 @@
 """An account's rate as the carrier sees it, and what a failing account costs a healthy one."""
 
 import os
-import time
 from contextlib import ExitStack
 from unittest.mock import patch
 
 import servers
-from measure import report
+from measure import calls_a_second, report
 from product import iccid, installation
-from servers import Gateway, call, wait_until
+from servers import call, wait_until
 
 FAULTS = {
     "hangs": "hang",
     "answers 429": {"throttled": {"retry_after": "1s"}},
     "has a wrong password": "wrong_password",
 }
-
-
-def calls_a_second(gateway: Gateway, seconds: float) -> float:
-    before, started = gateway.calls(), time.monotonic()
-    time.sleep(seconds)
-    return (gateway.calls() - before) / (time.monotonic() - started)
 
 
 def rate(deployment: str, seconds: float = 30) -> None:

@@ -1,6 +1,6 @@
 """Checks a second with a backlog, a limit of 200 and no latency."""
 
-from measure import report, throughput
+from measure import report, throughput, timed
 from product import NO_CHECK_LOGS, installation
 
 
@@ -24,7 +24,7 @@ def usage(deployment: str, cards: int) -> None:
         with simpoll.serve() as pid:
             simpoll.only_check()
             simpoll.import_cards(cards)
-            simpoll.sell_packages()
+            sale_rate = round(cards / timed(simpoll.sell_packages))
             simpoll.hold()
             simpoll.only_check(card_data=3600)
             simpoll.settle()
@@ -32,4 +32,4 @@ def usage(deployment: str, cards: int) -> None:
             figures = throughput(simpoll.gateway, cards, simpoll.pids(pid))
         simpoll.expect_all_written("last_card_data_check_at")
         simpoll.expect_all_booked()
-    report(f"usage, {deployment}", {"cards": cards, **figures})
+    report(f"usage, {deployment}", {"cards": cards, **figures, "sales_per_second": sale_rate})

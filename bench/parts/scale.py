@@ -1,43 +1,22 @@
 """One large fleet, from its import to lying idle. Each step uses what the one before left."""
 
-import random
 import time
-from collections.abc import Callable
 from datetime import datetime
 
-from measure import cpu_seconds, memory_mib, percentile, report, throughput
-from product import Installation, iccid, installation
+from measure import Figures, cpu_seconds, memory_mib, report, throughput, timed
+from parts import operating
+from product import Installation, installation
 from servers import wait_until
 
 HOUR = 3600
-READS = [
-    "/cards",
-    "/cards?real_name_status=0&cursor={id}",
-    "/cards?real_name_status=1",
-    "/cards?network_status=stopped",
-    "/cards?card_category=normal&matched_config_id=1&cursor={id}",
-    "/cards?tag=none",
-    "/cards?has_error=true",
-    "/cards?stop_reason=exhausted",
-    "/cards?search={tail}",
-    "/cards/{iccid}",
-    "/cards/{iccid}/timeline",
-    "/concurrency",
-    "/queues",
-    "/stats",
-    "/accounts",
-    "/packages",
-    "/commands",
-    "/alerts",
-    "/events",
-    "/audit",
-]
+# Hourly checks of ten million cards come to 2,778 a second, and each takes 100 ms.
+HOURLY_SLOTS = 278
 
 
-def run(deployment: str, cards: int, with_usage: bool) -> None:
+def run(deployment: str, cards: int) -> None:
     with installation(deployment) as simpoll:
 
-        def note(measure: str, figures: dict[str, object]) -> None:
+        def note(measure: str, figures: Figures) -> None:
             report(f"{measure}, {deployment}", {"cards": cards, **figures})
 
         with simpoll.serve() as pid:
@@ -45,38 +24,33 @@ def run(deployment: str, cards: int, with_usage: bool) -> None:
             simpoll.hold()
             rate = round(cards / simpoll.import_cards(cards))
             note("import", {"per_second": rate, "peak_memory_mib": memory_mib(pid, "VmHWM")})
-            simpoll.settle()
+        simpoll.settle()
+        note("cold start", cold_start(simpoll))
+        with simpoll.serve() as pid:
             simpoll.release()
             note("real-name", throughput(simpoll.gateway, cards // 3, simpoll.pids(pid)))
             simpoll.hold()
         simpoll.expect_all_written("last_realname_check_at")
 
-        note("cold start", cold_start(simpoll))
         with simpoll.serve(log="info") as pid:
             simpoll.release()
             note("real-name with logs", throughput(simpoll.gateway, cards // 3, simpoll.pids(pid)))
-            # Hourly checks of ten million cards come to 2,778 a second.
-            simpoll.release(limit=278, latency="100ms")
-            note("reads while polling", reads(simpoll, cards))
-            note("export", export(simpoll, cards))
+            simpoll.release(HOURLY_SLOTS, "100ms")
+            note("reads while polling", operating.reads(simpoll, cards))
+            note("export", operating.export(simpoll, cards))
         with simpoll.serve() as pid:
             simpoll.wait_for_queues()
+            note("console", operating.console(simpoll))
+            note("trigger", operating.trigger(simpoll))
+            simpoll.release(HOURLY_SLOTS, "100ms")
             note("config change", config_change(simpoll))
             note("memory with three checks", memory(simpoll, pid, cards))
             simpoll.hold()
-            if with_usage:
-                note("usage", usage(simpoll, pid, cards))
         note("idle", idle(simpoll))
 
 
-def timed(action: Callable[[], object]) -> float:
-    started = time.monotonic()
-    action()
-    return time.monotonic() - started
-
-
-def cold_start(simpoll: Installation) -> dict[str, object]:
-    """With no queues, and the default 50 slots at 100 ms."""
+def cold_start(simpoll: Installation) -> Figures:
+    """With no queues, every card due, and the default 50 slots at 100 ms."""
     simpoll.sql("UPDATE tb_polling_concurrency_config SET max_concurrency = 50")
     simpoll.gateway.set_latency("100ms")
     if simpoll.redis:
@@ -96,24 +70,7 @@ def cold_start(simpoll: Installation) -> dict[str, object]:
     }
 
 
-def reads(simpoll: Installation, cards: int) -> dict[str, object]:
-    def sample(template: str) -> float:
-        number = random.randint(1, cards)
-        path = template.format(id=number, iccid=iccid(number), tail=iccid(number)[-6:])
-        return 1000 * timed(lambda: simpoll.api("GET", path))
-
-    p99 = {path: round(percentile([sample(path) for _ in range(100)], 99), 1) for path in READS}
-    return {"p99_ms": p99}
-
-
-def export(simpoll: Installation, cards: int) -> dict[str, object]:
-    file = simpoll.folder / "export.csv"
-    seconds = timed(lambda: simpoll.command("export", file))
-    file.unlink()
-    return {"per_second": round(cards / seconds)}
-
-
-def config_change(simpoll: Installation) -> dict[str, object]:
+def config_change(simpoll: Installation) -> Figures:
     """Every card gains two checks."""
     answered = timed(lambda: simpoll.only_check(real_name=HOUR, card_data=HOUR, package=HOUR))
     started, slowest = time.monotonic(), float("inf")
@@ -125,25 +82,15 @@ def config_change(simpoll: Installation) -> dict[str, object]:
     return {"answer_ms": round(answered * 1000), "done_s": done, "slowest_second": slowest}
 
 
-def memory(simpoll: Installation, pid: int, cards: int) -> dict[str, object]:
-    figures: dict[str, object] = {"peak_memory_mib": memory_mib(pid, "VmHWM")}
+def memory(simpoll: Installation, pid: int, cards: int) -> Figures:
+    figures: Figures = {"peak_memory_mib": memory_mib(pid, "VmHWM")}
     if simpoll.redis:
         figures["redis_bytes_per_card"] = simpoll.redis.used_bytes() // cards
         figures["cached_cards"] = int(simpoll.redis.command("DBSIZE"))
     return figures
 
 
-def usage(simpoll: Installation, pid: int, cards: int) -> dict[str, object]:
-    simpoll.only_check(card_data=HOUR)
-    sold = round(cards / timed(simpoll.sell_packages))
-    simpoll.settle()
-    simpoll.release()
-    figures = throughput(simpoll.gateway, cards // 3, simpoll.pids(pid))
-    simpoll.hold()
-    return {**figures, "packages_sold_per_second": sold}
-
-
-def idle(simpoll: Installation) -> dict[str, object]:
+def idle(simpoll: Installation) -> Figures:
     """Every card is queued, and none is due."""
     now = datetime.now().astimezone().isoformat()
     simpoll.sql(f"UPDATE iot_cards SET last_realname_check_at = '{now}'")
