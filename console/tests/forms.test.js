@@ -52,6 +52,32 @@ scenario("an export holds the filtered list", {}, async (tab) => {
   assert.deepEqual((await readFile(await download.path(), "utf8")).match(/898604\d{14}/g), [STOPPED]);
 });
 
+scenario("a trigger's failures are exported", {}, async (tab) => {
+  await tab.visit("/triggers/1");
+  await tab.press("Export");
+  await tab.choose("Format", "CSV");
+  const [download] = await Promise.all([tab.page.waitForEvent("download"), tab.confirm("Export")]);
+  assert.deepEqual((await readFile(await download.path(), "utf8")).match(/898604\d{14}/g), [iccid(7)]);
+});
+
+scenario("a template is downloaded, and can be dropped on the page", {}, async (tab) => {
+  await tab.visit("/import");
+  const [download] = await Promise.all([tab.page.waitForEvent("download"), tab.press("Download a template")]);
+  const { x, y } = await tab.page.locator(".drop-zone strong").boundingBox();
+  const data = { items: [], files: [await download.path()], dragOperationsMask: 1 };
+  const browser = await tab.page.context().newCDPSession(tab.page);
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await browser.send("Input.dispatchDragEvent", { type, x, y, data });
+  }
+  await tab.sees("This is a preview. Nothing has changed yet.");
+});
+
+scenario("a package for an unknown card is shown as waiting for it", {}, async (tab) => {
+  await api("POST", "/packages/import", `iccid,allowance,period\n${iccid(999)},1GB,once`);
+  await tab.visit("/import?tab=packages");
+  await tab.row(iccid(999)).getByText("1 GB").waitFor();
+});
+
 scenario("a card is checked, held, resumed, edited, replaced and refunded from its page", {}, async (tab) => {
   await tab.visit(`/cards/${iccid(6)}`);
   await tab.press("Check now");

@@ -45,6 +45,9 @@ export default function ChartCanvas({ kind, series, format }: ChartProps) {
       },
       xAxis: {
         type: daily ? "category" : "time",
+        // A lone point would otherwise get an axis two days long.
+        min: daily ? undefined : ({ min, max }: { min: number; max: number }) => Math.min(min, max - 60_000),
+        max: daily ? undefined : "dataMax",
         axisLine: { lineStyle: { color: palette.edge } },
         axisTick: { show: false },
         axisLabel: {

@@ -31,10 +31,10 @@ const NAMES: Record<string, string> = {
   imsi: "IMSI",
   iccid: "ICCID",
   network_status: WORDS.network,
+  kinds: t("Events", "事件类型"),
+  language: t("Language", "消息语言"),
   new: t("New card", "新卡"),
-
   old: t("Old card", "旧卡"),
-
   on_exhausted: t("When used up", "用尽后"),
   opening_used_bytes: t("Opening usage", "期初已用"),
   overage_bytes: t("Overage", "超套流量"),
@@ -47,7 +47,6 @@ const NAMES: Record<string, string> = {
   created: t("Created", "新增"),
   updated: t("Updated", "更新"),
   unchanged: t("Unchanged", "无变化"),
-
   until: t("Until", "截止时间"),
   used_bytes: WORDS.used,
 };
@@ -58,7 +57,6 @@ const ENUMERATIONS: Record<string, terms.Terms> = {
   moved: terms.NETWORK,
   hold: terms.STOP_REASONS,
   network_status: terms.NETWORK,
-
   task_type: terms.TASK_TYPES,
   on_exhausted: terms.ON_EXHAUSTED,
   period: terms.PERIODS,
@@ -70,10 +68,12 @@ const ENUMERATIONS: Record<string, terms.Terms> = {
 
 type Fields = Record<string, unknown>;
 
-export function Details({ of }: { of: Fields }) {
+export function Details({ of, empty = NONE }: { of: Fields; empty?: string }) {
+  const shown = lines(of);
+  if (shown.length === 0) return empty;
   return (
     <span className="details">
-      {lines(of).map(([name, value]) => (
+      {shown.map(([name, value]) => (
         <span key={name}>
           <span className="muted">{NAMES[name] ?? name}</span> {value}
         </span>

@@ -35,7 +35,7 @@ export function Timeline({ iccid }: { iccid: string }) {
                       {operator ?? t("automatic", "系统")} · {dateTime(at)}
                     </span>
                   </div>
-                  <Details of={detail} />
+                  <Details of={detail} empty="" />
                 </li>
               ))}
             </ol>

@@ -19,6 +19,8 @@ export const FORECAST_PACE = { refetchInterval: 15_000 };
 
 const LOAD = t("Load", "负载");
 
+const demand = ({ demanded_rate: rate }: Lane) => (rate > 0 && rate < 0.01 ? "< 0.01" : compact(rate));
+
 export function Capacity() {
   const forecast = useQuery("get", "/forecast", {}, FORECAST_PACE);
   return (
@@ -37,10 +39,7 @@ export function Capacity() {
             rowKey={laneName}
             columns={[
               [WORDS.taskType, laneName],
-              [
-                t("Demand / capacity", "需求 / 容量"),
-                (lane) => `${compact(lane.demanded_rate)} / ${compact(lane.capacity)}`,
-              ],
+              [t("Demand / capacity", "需求 / 容量"), (lane) => `${demand(lane)} / ${compact(lane.capacity)}`],
               [
                 LOAD,
                 ({ load }) => (

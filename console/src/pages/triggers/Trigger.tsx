@@ -32,7 +32,10 @@ export default function Trigger() {
                   [WORDS.state, <Status of={TRIGGER_STATES} value={trigger.state} />],
                   [PROGRESS, <Progress trigger={trigger} />],
                   [t("Failed", "失败"), count(trigger.failed)],
-                  [t("Filter", "筛选条件"), !!trigger.filter && <Details of={trigger.filter} />],
+                  [
+                    t("Filter", "筛选条件"),
+                    !!trigger.filter && <Details of={trigger.filter} empty={t("All cards", "全部卡片")} />,
+                  ],
                   [WORDS.operator, trigger.operator],
                   [WORDS.created, dateTime(trigger.created_at)],
                   [t("Finished", "完成时间"), dateTime(trigger.finished_at)],
