@@ -2,17 +2,18 @@
 """Draws the throughput at a million cards: bench/plot.py < results.jsonl > throughput.svg"""
 
 import json
+import statistics
 import sys
 
 LABEL_WIDTH, BAR_WIDTH, ROW = 230, 400, 28
 
 
 def main() -> None:
-    rates = {
-        result["measure"]: result["checks_per_second"]
-        for result in map(json.loads, sys.stdin)
-        if "windows" in result and result.get("cards") == 1_000_000
-    }
+    runs: dict[str, list[int]] = {}
+    for result in map(json.loads, sys.stdin):
+        if "windows" in result and result.get("cards") == 1_000_000:
+            runs.setdefault(result["measure"], []).append(result["checks_per_second"])
+    rates = {measure: round(statistics.median(rates)) for measure, rates in runs.items()}
     size = f'width="{LABEL_WIDTH + BAR_WIDTH + 80}" height="{ROW * (len(rates) + 1) + 16}"'
     print(
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
