@@ -1,8 +1,6 @@
 """Steady polling of cards that fall due in random order, many times over."""
 
-import time
-
-from measure import memory_mib, report
+from measure import calls_a_second, memory_mib, report
 from product import Installation, installation
 
 CARDS = 300_000
@@ -17,9 +15,7 @@ def run(deployment: str, minutes: int) -> None:
         simpoll.only_check(real_name=INTERVAL)
         simpoll.release()
         for minute in range(1, minutes + 1):
-            calls, started = simpoll.gateway.calls(), time.monotonic()
-            time.sleep(60)
-            rate = round((simpoll.gateway.calls() - calls) / (time.monotonic() - started))
+            rate = round(calls_a_second(simpoll.gateway, 60))
             figures = {"minute": minute, "checks_per_second": rate, "memory_mib": memory_mib(pid)}
             report(f"soak, {deployment}", {**figures, **sizes(simpoll)})
 
