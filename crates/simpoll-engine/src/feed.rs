@@ -12,7 +12,7 @@ use crate::{Engine, Error, Paging, Result};
 const WINDOW: i64 = 50_000;
 const READERS_PATIENCE: Duration = Duration::from_secs(2);
 /// Longer than the database lets a frozen worker keep a transaction open.
-pub(crate) const LONG_PATIENCE: Duration = Duration::from_secs(20);
+const LONG_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -42,10 +42,28 @@ pub(crate) struct Stretch {
 impl Engine {
     /// No cursor starts at the oldest event that is kept, and `now` after the newest.
     pub async fn feed(&self, filter: &FeedFilter, paging: &Paging) -> Result<FeedPage> {
+        let end = match paging.cursor.as_deref() {
+            Some("now") => self.feed_end().await?,
+            // A slow writer of events holds the reader where it is.
+            _ => self.store.settled_event(READERS_PATIENCE).await?.unwrap_or(0),
+        };
+        self.feed_through(end, filter, paging).await
+    }
+
+    /// A page of the feed as it was when `end` was its last event.
+    pub(crate) async fn feed_through(
+        &self,
+        end: i64,
+        filter: &FeedFilter,
+        paging: &Paging,
+    ) -> Result<FeedPage> {
         let (kinds, limit) = (filter.kinds()?, paging.limit()?);
         if paging.cursor.as_deref() == Some("now") {
-            let next_cursor = self.feed_end().await?.to_string();
-            return Ok(FeedPage { items: Vec::new(), next_cursor, has_more: false });
+            return Ok(FeedPage {
+                items: Vec::new(),
+                next_cursor: end.to_string(),
+                has_more: false,
+            });
         }
         let after = match paging.key()? {
             Some(cursor) => cursor,
@@ -54,7 +72,7 @@ impl Engine {
         if !(0..=self.store.read().await?.last_event().await?).contains(&after) {
             return Err(Error::Invalid("cursor is not from this feed".into()));
         }
-        let stretch = self.read_feed(after, &kinds, limit, READERS_PATIENCE).await?;
+        let stretch = self.stretch(after, end, &kinds, limit).await?;
         // Asked last, since cleanup may have been at work meanwhile.
         if after < self.store.read().await?.last_removed_event().await? {
             let message = "cleanup has removed events that follow this cursor; leave the cursor \
@@ -71,16 +89,25 @@ impl Engine {
         end.ok_or_else(|| Error::Unavailable("a transaction that writes events is stuck".into()))
     }
 
-    /// Makes no headway if a transaction that writes events outlasts `patience`.
+    /// Makes no headway while a transaction that writes events is stuck.
     pub(crate) async fn read_feed(
         &self,
         after: i64,
         kinds: &[EventKind],
         most: u32,
-        patience: Duration,
     ) -> Result<Stretch> {
-        let end = self.store.settled_event(patience).await?.unwrap_or(after).max(after);
-        let reach = end.min(after.saturating_add(WINDOW));
+        let end = self.store.settled_event(LONG_PATIENCE).await?.unwrap_or(0);
+        self.stretch(after, end, kinds, most).await
+    }
+
+    async fn stretch(
+        &self,
+        after: i64,
+        end: i64,
+        kinds: &[EventKind],
+        most: u32,
+    ) -> Result<Stretch> {
+        let reach = end.clamp(after, after.saturating_add(WINDOW));
         let events = self.store.read().await?.events_between(after, reach, kinds, most).await?;
         let through = events.get(most as usize - 1).map_or(reach, |last| last.id);
         Ok(Stretch { events, through, has_more: through < end })

@@ -15,7 +15,7 @@ use simpoll_store::Alerting;
 pub use simpoll_store::AlertFilter;
 
 use self::pass::Pass;
-use crate::{Engine, Result, feed::LONG_PATIENCE};
+use crate::{Engine, Result};
 
 const REST: Duration = Duration::from_secs(3);
 const EVENTS_A_PASS: u32 = 5000;
@@ -54,7 +54,7 @@ pub(crate) async fn gather(engine: Arc<Engine>) -> Result<Duration> {
     }
     let kinds: Vec<EventKind> = Measure::all().filter_map(Measure::event_kind).collect();
     let after = engine.store.read().await?.alerting().await?.after_event;
-    let stretch = engine.read_feed(after, &kinds, EVENTS_A_PASS, LONG_PATIENCE).await?;
+    let stretch = engine.read_feed(after, &kinds, EVENTS_A_PASS).await?;
 
     let mut db = engine.store.begin().await?;
     let stored = db.lock_alerting().await?;

@@ -12,7 +12,7 @@ use super::{
     receivers::{destination, set_destination},
     round::EVENTS_A_ROUND,
 };
-use crate::{Engine, Error, Result, feed::LONG_PATIENCE};
+use crate::{Engine, Error, Result};
 
 /// With this many events undelivered, further ones wait in the feed, where they cost nothing.
 const MOST_PENDING: u32 = 1000;
@@ -94,7 +94,7 @@ impl Engine {
         let pending = self.store.read().await?.count_pending_deliveries(claimed.id).await?;
         let room = MOST_PENDING.saturating_sub(pending).min(EVENTS_A_ROUND);
         let Some(after) = claimed.after_event.filter(|_| room > 0) else { return Ok(false) };
-        let stretch = self.read_feed(after, &claimed.kinds, room, LONG_PATIENCE).await?;
+        let stretch = self.read_feed(after, &claimed.kinds, room).await?;
         if stretch.through == after {
             return Ok(false);
         }

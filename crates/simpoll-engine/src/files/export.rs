@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use simpoll_core::{CardFilter, Event, Iccid, Package, PackageId, PackageState, Terms, TriggerId};
+use simpoll_core::{CardFilter, Iccid, Package, PackageId, PackageState, Terms, TriggerId};
 use simpoll_sheet::Format;
 
 use super::Download;
 use crate::{
-    AlertFilter, AuditFilter, CommandFilter, Engine, FeedFilter, FeedPage, PackageFilter,
-    PackageView, Page, Paging, PoolFilter, Result, TriggerFilter,
+    AlertFilter, AuditFilter, CommandFilter, Engine, FeedFilter, PackageFilter, PackageView, Page,
+    Paging, PoolFilter, Result, TriggerFilter,
 };
 
 const CARDS: &[&str] = &[
@@ -132,7 +132,6 @@ impl Engine {
     export!(export_commands(CommandFilter): "commands", COMMANDS, commands);
     export!(export_triggers(TriggerFilter): "triggers", TRIGGERS, triggers);
     export!(export_alerts(AlertFilter): "alerts", ALERTS, alerts);
-    export!(export_events(FeedFilter): "events", EVENTS, events_so_far);
     export!(export_audit(AuditFilter): "audit", AUDIT, audit_records);
 
     pub async fn export_trigger_failures(
@@ -147,9 +146,25 @@ impl Engine {
         Download::of_list("failures", format, TRIGGER_FAILURES, page).await
     }
 
-    async fn events_so_far(&self, filter: &FeedFilter, paging: &Paging) -> Result<Page<Event>> {
-        let FeedPage { items, next_cursor, has_more } = self.feed(filter, paging).await?;
-        Ok(Page { items, next_cursor: has_more.then_some(next_cursor) })
+    /// The end is fixed first, so that no slow writer cuts the file short and no busy one prolongs it.
+    pub async fn export_events(
+        self: Arc<Self>,
+        filter: FeedFilter,
+        format: Format,
+    ) -> Result<Download> {
+        let end = self.feed_end().await?;
+        let shared = Arc::new((self, filter));
+        let page = move |paging| {
+            let shared = shared.clone();
+            async move {
+                let page = shared.0.feed_through(end, &shared.1, &paging).await?;
+                Ok(Page {
+                    items: page.items,
+                    next_cursor: page.has_more.then_some(page.next_cursor),
+                })
+            }
+        };
+        Download::of_list("events", format, EVENTS, page).await
     }
 
     async fn listed_packages(

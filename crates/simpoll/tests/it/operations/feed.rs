@@ -66,6 +66,26 @@ async fn an_event_that_commits_late_is_neither_skipped_nor_overtaken(on: Deploym
     assert_eq!(pushed, ["evt_1", "evt_2", "evt_4"]);
 }
 
+on_cluster!(an_export_waits_for_an_event_that_commits_late);
+async fn an_export_waits_for_an_event_that_commits_late(on: Deployment) {
+    let app = quiet_app(on).await;
+    app.api.add_card(0).await;
+    let (slow, link) = tokio_postgres::connect(&app.cluster().database.url(), NoTls).await.unwrap();
+    tokio::spawn(link);
+    let insert = format!("BEGIN; INSERT INTO {EVENTS} VALUES (now(), 'stopped', 1, '{{}}')");
+    slow.batch_execute(&insert).await.unwrap();
+    app.api.note(0, "later").await;
+    let outlast_two_readers = async {
+        for _ in 0..2 {
+            assert_eq!(app.api.items("/events").await.len(), 0);
+        }
+        slow.batch_execute("COMMIT").await.unwrap();
+    };
+    let (lines, ()) = tokio::join!(app.api.csv_lines("/events/export"), outlast_two_readers);
+    let kinds: Vec<_> = lines.iter().filter_map(|line| line.split(',').nth(2)).collect();
+    assert_eq!(kinds, ["kind", "stopped", "card_edited"]);
+}
+
 on_both!(a_reader_among_many_writers_gets_every_event_once);
 async fn a_reader_among_many_writers_gets_every_event_once(on: Deployment) {
     let app = quiet_app(on).await;
