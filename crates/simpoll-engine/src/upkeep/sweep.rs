@@ -47,8 +47,9 @@ pub(super) async fn step(engine: Arc<Engine>) -> Result<Duration> {
 /// Reads each page while the one before it is queued. Answers with the last card, unless the
 /// fleet ended first.
 async fn walk(engine: &Engine, after: CardId, pages: u32, size: u32) -> Result<Option<CardId>> {
-    let mut page = read(engine, after, size).await?;
-    for left in (0..pages).rev() {
+    let (mut page, mut left) = (read(engine, after, size).await?, pages);
+    loop {
+        left -= 1;
         let (configs, cards) = page;
         let mut settling = Settling::new(engine, &configs);
         cards.iter().for_each(|card| settling.schedule(card.id, &card.profile, &card.checks));
@@ -58,7 +59,6 @@ async fn walk(engine: &Engine, after: CardId, pages: u32, size: u32) -> Result<O
             last => return sent.await.map(|()| last),
         }
     }
-    Ok(Some(after))
 }
 
 async fn read(engine: &Engine, after: CardId, most: u32) -> Result<(Arc<Configs>, Vec<CardBrief>)> {

@@ -112,6 +112,23 @@ async fn two_imports_of_one_long_list_at_once_make_each_card_once(on: Deployment
     assert_eq!(app.sql("SELECT count(*) FROM iot_cards").await, ["10500"]);
 }
 
+on_both!(an_import_that_fails_midway_counts_every_card_that_it_wrote);
+async fn an_import_that_fails_midway_counts_every_card_that_it_wrote(on: Deployment) {
+    let app = App::start(on).await;
+    app.api.remove_configs().await;
+    app.api.add_card(5000).await;
+    app.refuse_updates("iot_cards", "NEW.note = 'new'").await;
+    let rows: String = (0..40_000).map(|number| iccid(number) + ",new\n").collect();
+    let upload = app.api.request("POST", "/cards/import").body(format!("iccid,note\n{rows}"));
+    assert!(upload.send().await.unwrap().status().is_server_error());
+
+    let import = &app.api.items("/imports").await[0];
+    let created = counts(import)[0];
+    assert!(import["state"] == "failed" && (4000..20_000).contains(&created), "{import}");
+    let app = App::start_in(app.stop().await).await;
+    assert_eq!(app.sql("SELECT count(note) FROM iot_cards").await, [created.to_string()]);
+}
+
 on_both!(a_file_that_is_no_list_of_cards_is_refused_with_the_cause);
 async fn a_file_that_is_no_list_of_cards_is_refused_with_the_cause(on: Deployment) {
     let app = App::start(on).await;

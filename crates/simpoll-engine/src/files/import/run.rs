@@ -1,6 +1,6 @@
 //! One import from its start to its end, with the record that anybody can watch.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, stream};
 use serde_json::json;
@@ -13,6 +13,7 @@ use tokio::{
     task::spawn_blocking,
     time::{Instant, timeout_at},
 };
+use tokio_util::sync::CancellationToken;
 use tracing::{error, info};
 
 use super::{
@@ -91,24 +92,28 @@ impl Run {
             })
         };
         let chunks = stream::poll_fn(move |context| chunks.poll_recv(context));
-        let mut loaded =
-            chunks.zip(stream::iter(Turn::in_order())).map(load).buffered(CHUNKS_AT_ONCE);
+        // A failure starts no further chunk, but those under way may commit, and so are counted.
+        let (failed, mut failure) = (CancellationToken::new(), None);
+        let chunks = chunks.take_until(failed.cancelled()).zip(stream::iter(Turn::in_order()));
+        let mut loaded = pin!(chunks.map(load).buffered(CHUNKS_AT_ONCE).map(|task| task?));
         let mut next_save = Instant::now() + SAVE_EVERY;
         loop {
-            match timeout_at(next_save, loaded.next()).await {
-                Ok(Some(task)) => {
-                    let (chunk, outcomes) = task??;
-                    self.count(chunk, outcomes);
-                }
+            let mut step = match timeout_at(next_save, loaded.next()).await {
+                Ok(Some(load)) => load.map(|(chunk, outcomes)| self.count(chunk, outcomes)),
                 Ok(None) => break,
                 // The import waits for its turn, or for a large workbook's first row.
-                Err(_) => {}
-            }
+                Err(_) => Ok(()),
+            };
             if Instant::now() >= next_save {
-                self.save(None).await?;
+                step = step.and(self.save(None).await);
                 next_save = Instant::now() + SAVE_EVERY;
             }
+            if let Err(error) = step {
+                failed.cancel();
+                failure.get_or_insert(error);
+            }
         }
+        failure.map_or(Ok(()), Err)?;
         let summary = reader.await???;
         self.import.unknown_columns = Names(summary.unknown_columns);
         self.import.skipped_sheets = Names(summary.skipped_sheets);

@@ -1,12 +1,11 @@
 //! Chunks are loaded side by side, and yet write in the order of the file.
 
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 /// One chunk's right to write. Dropping it passes it on.
 pub(super) struct Turn {
     begun: CancellationToken,
     passed: CancellationToken,
-    _passes: DropGuard,
 }
 
 impl Turn {
@@ -16,7 +15,7 @@ impl Turn {
         last.cancel();
         std::iter::repeat_with(move || {
             let begun = std::mem::take(&mut last);
-            Self { begun, passed: last.clone(), _passes: last.clone().drop_guard() }
+            Self { begun, passed: last.clone() }
         })
     }
 
@@ -27,5 +26,11 @@ impl Turn {
 
     pub fn pass_on(&self) {
         self.passed.cancel();
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.pass_on();
     }
 }
