@@ -64,7 +64,9 @@ impl Config {
         let source = file.map_or("the environment".into(), |file| file.display().to_string());
         let mut config: Self = figment.extract().map_err(explain).context(source)?;
         // The data must not move with the directory that the server is started in.
-        if let (Some(folder), None) = (file.and_then(Path::parent), Env::var("SIMPOLL_DATA_DIR")) {
+        if let Some(folder) = file.and_then(Path::parent)
+            && Env::var("SIMPOLL_DATA_DIR").is_none_or(|value| value.is_empty())
+        {
             config.data_dir = folder.join(&config.data_dir);
         }
         config.check()?;
