@@ -84,8 +84,11 @@ pub struct ConfigPreview {
 #[derive(Default)]
 pub(crate) struct KeptSample(tokio::sync::Mutex<Option<Drawn>>);
 
-/// A sample, after the configs that it was drawn for and the end of its use.
-type Drawn = (Arc<Configs>, Instant, Arc<Sample>);
+struct Drawn {
+    sample: Arc<Sample>,
+    drawn_for: Arc<Configs>,
+    good_until: Instant,
+}
 
 #[derive(Default)]
 struct Demand {
@@ -117,16 +120,17 @@ impl Engine {
 
     async fn kept_sample(&self, configs: &Arc<Configs>) -> Result<Arc<Sample>> {
         let mut kept = self.kept_sample.0.lock().await;
-        if let Some((drawn_for, until, sample)) = &*kept
+        if let Some(Drawn { sample, drawn_for, good_until }) = &*kept
             && Arc::ptr_eq(drawn_for, configs)
             && !sample.whole
-            && Instant::now() < *until
+            && Instant::now() < *good_until
         {
             return Ok(sample.clone());
         }
         let started = Instant::now();
         let sample = Arc::new(self.store.read().await?.sample(configs).await?);
-        *kept = Some((configs.clone(), started + started.elapsed() * SAMPLE_REUSE, sample.clone()));
+        let good_until = started + started.elapsed() * SAMPLE_REUSE;
+        *kept = Some(Drawn { sample: sample.clone(), drawn_for: configs.clone(), good_until });
         Ok(sample)
     }
 

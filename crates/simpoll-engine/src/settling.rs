@@ -54,10 +54,10 @@ impl<'a> Settling<'a> {
 
     /// Follows a change of a card, in every recurring queue but that of `except`.
     pub fn reschedule(&mut self, before: &Card, after: &Card, except: Option<Job>) {
-        if before.profile.account != after.profile.account {
+        let moved = before.profile.account != after.profile.account;
+        if moved {
             self.unschedule(before);
         }
-        let moved = before.profile.account != after.profile.account;
         for job in Job::RECURRING.into_iter().filter(|&job| Some(job) != except) {
             let interval = |card: &Card| self.queue_interval(job, &card.profile, &card.checks);
             let from_now = |card: &Card| {

@@ -2,7 +2,6 @@ use simpoll_core::CardFilter;
 use simpoll_engine::{BulkDelete, BulkEdit, BulkOutcome, CardCount};
 
 use super::prelude::*;
-use crate::extract::Params;
 
 pub(super) fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new()

@@ -1,13 +1,11 @@
 use serde::Deserialize;
-use simpoll_core::Caller;
-use simpoll_core::Language;
+use simpoll_core::{Caller, Language};
 use simpoll_engine::{Import, ImportId, ImportKind, ImportReport, template};
 use utoipa::IntoParams;
 
 use super::prelude::*;
 use crate::{
     download::{Attachment, Exporting, FormatOption},
-    extract::Params,
     upload::File,
 };
 

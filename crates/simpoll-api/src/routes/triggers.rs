@@ -2,7 +2,6 @@ use simpoll_core::{Iccid, Trigger, TriggerId};
 use simpoll_engine::{CardDetail, CheckRequest, TriggerFailure, TriggerFilter, TriggerRequest};
 
 use super::prelude::*;
-use crate::extract::Params;
 
 pub(super) fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new()

@@ -19,7 +19,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use simpoll_carrier::{Account, Call, Connector, Failure};
 use simpoll_coord::{Coordinator, Hold, SharedToken};
-use simpoll_core::{CardId, Job};
+use simpoll_core::{CardId, Job, Time};
 use simpoll_store::Traffic;
 use tracing::{info, warn};
 
@@ -136,15 +136,18 @@ impl Carrier {
         let _open = OpenCall::begin(self);
         let outcome = call.await;
         let now = self.coordinator.clock().now();
-        let Err(failure) = &outcome else {
-            self.answered(card, started).await;
-            return outcome.map_err(|failure| (failure, Blame::Card));
+        let failure = match outcome {
+            Ok(answer) => {
+                self.answered(card, started).await;
+                return Ok(answer);
+            }
+            Err(failure) => failure,
         };
         let verdict = {
             let Standing { breaker, hold, traffic, .. } = &mut *self.standing.lock();
-            let verdict = breaker.failed(card, failure, hold.as_ref(), now);
-            if *failure != Failure::HeldBack {
-                traffic.failure(verdict.blame, failure, now);
+            let verdict = breaker.failed(card, &failure, hold.as_ref(), now);
+            if failure != Failure::HeldBack {
+                traffic.failure(verdict.blame, &failure, now);
             }
             *hold = verdict.hold.clone().or(hold.take());
             verdict
@@ -156,7 +159,7 @@ impl Carrier {
         } else if matches!(failure, Failure::Card(_) | Failure::Batch(_)) {
             self.answered(card, started).await;
         }
-        outcome.map_err(|failure| (failure, verdict.blame))
+        Err((failure, verdict.blame))
     }
 
     /// The least time between two requests. The carrier judges the rate where they arrive, so
@@ -165,7 +168,7 @@ impl Carrier {
         self.account.max_rate.map(|rate| Duration::from_secs_f64(1.07 / rate))
     }
 
-    async fn answered(&self, card: CardId, started: simpoll_core::Time) {
+    async fn answered(&self, card: CardId, started: Time) {
         let lifted = {
             let mut standing = self.standing.lock();
             standing.breaker.answered(card, self.coordinator.clock().now());

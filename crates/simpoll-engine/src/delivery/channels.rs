@@ -1,12 +1,12 @@
 //! The channels that alerts are sent to.
 
-use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 use simpoll_core::{Caller, Language, ReceiverHealth, ReceiverId};
 use simpoll_notify::{Channel, ChannelView};
 use simpoll_store::{Purpose, Receiver};
 use utoipa::ToSchema;
 
-use super::receivers::{destination, set_destination};
+use super::receivers::{destination, set_destination, unquoted};
 use crate::{Engine, Error, Result};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -81,18 +81,4 @@ impl ChannelTerms {
         receiver.language = self.language;
         self.settings.map_or(Ok(()), |channel| set_destination(receiver, &channel))
     }
-}
-
-/// For `deserialize_with`. Serde quotes a value that does not fit, and here that may be a secret.
-pub(super) fn unquoted<'de, T: DeserializeOwned, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    serde_json::from_value(Deserialize::deserialize(deserializer)?).map_err(|error| {
-        let message = error.to_string();
-        serde::de::Error::custom(match message.rsplit_once(", expected ") {
-            Some((_, expected)) => format!("expected {expected}"),
-            None if message.starts_with("missing field") => message,
-            None => "a value does not fit".into(),
-        })
-    })
 }

@@ -1,6 +1,6 @@
 //! What channels and subscriptions have in common.
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::json;
 use simpoll_core::{Caller, Language, Notice, NoticeKind, ReceiverHealth, ReceiverId, Time};
 use simpoll_notify::Channel;
@@ -201,6 +201,20 @@ pub(super) fn set_destination(receiver: &mut Receiver, channel: &Channel) -> Res
     channel.check().map_err(|invalid| Error::Invalid(invalid.to_string()))?;
     receiver.settings = channel.expose_json();
     Ok(())
+}
+
+/// For `deserialize_with`. Serde quotes a value that does not fit, and here that may be a secret.
+pub(super) fn unquoted<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    serde_json::from_value(Deserialize::deserialize(deserializer)?).map_err(|error| {
+        let message = error.to_string();
+        serde::de::Error::custom(match message.rsplit_once(", expected ") {
+            Some((_, expected)) => format!("expected {expected}"),
+            None if message.starts_with("missing field") => message,
+            None => "a value does not fit".into(),
+        })
+    })
 }
 
 fn of_purpose(purpose: Purpose, found: Option<Receiver>) -> Result<Receiver> {

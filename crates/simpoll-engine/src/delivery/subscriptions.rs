@@ -8,8 +8,7 @@ use simpoll_store::{Db, Delivery, DeliveryState, Purpose, Receiver};
 use utoipa::ToSchema;
 
 use super::{
-    channels::unquoted,
-    receivers::{destination, set_destination},
+    receivers::{destination, set_destination, unquoted},
     round::EVENTS_A_ROUND,
 };
 use crate::{Engine, Error, Result};

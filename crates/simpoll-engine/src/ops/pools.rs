@@ -160,7 +160,10 @@ impl Engine {
                     next = found.next;
                 }
             }
-            _ => return Err(Error::Invalid("give either up to 1000 iccids or a filter".into())),
+            _ => {
+                let message = format!("give either up to {MOST_LISTED_CARDS} iccids or a filter");
+                return Err(Error::Invalid(message));
+            }
         }
         self.pool(id).await
     }
