@@ -161,6 +161,19 @@ scenario("a pool is made and given cards", {}, async (tab) => {
   await tab.sees("2 cards", tab.row("Vans"));
 });
 
+scenario("the same package is sold twice without leaving the page", {}, async (tab) => {
+  const sell = async () => {
+    await tab.press("New package");
+    await tab.fill("For the card (ICCID)", iccid(12));
+    await tab.fill("Allowance", "1");
+    await tab.confirm("New package");
+  };
+  await tab.visit("/packages");
+  await sell();
+  await sell();
+  assert.equal((await api("GET", `/packages?iccid=${iccid(12)}`)).items.length, 2);
+});
+
 scenario("a channel and a subscription are made, renamed without their secrets, and tested", {}, async (tab) => {
   const receiver = createServer((_, response) => response.end('{"errcode":0}')).listen(0, "127.0.0.1");
   await once(receiver.unref(), "listening");

@@ -24,7 +24,8 @@ export interface Dialog<V> {
   title?: string;
   about?: ReactNode;
   fields?: Field<V>[];
-  initial?: Partial<V>;
+  /** A function is called anew each time that the dialog opens. */
+  initial?: Partial<V> | (() => Partial<V>);
   /** Shows what the values would do. */
   preview?: (values: Partial<V>) => ReactNode;
   confirm?: string;
@@ -36,9 +37,11 @@ type Values = Record<string, unknown>;
 type Props = Dialog<never> & { verb: string; danger?: boolean; onClose: () => void };
 
 export function FormDialog({ verb, danger, onClose, ...typed }: Props) {
-  const { title = verb, confirm = verb, about, fields = [], initial = {}, preview, submit } = typed as Dialog<Values>;
+  const dialog = typed as Dialog<Values>;
+  const { title = verb, confirm = verb, about, fields = [], preview, submit } = dialog;
   const id = useId();
   const { message } = App.useApp();
+  const [initial] = useState<Values>(dialog.initial ?? {});
   const [entered, setEntered] = useState(initial);
   const [showsRare, setShowsRare] = useState(false);
   const applying = fields.filter((field) => !field.when || field.when(entered));

@@ -91,7 +91,7 @@ export function sellPackage(label: string, owner?: Pick<Order, "iccid" | "pool">
     role: "operator",
     primary: true,
     fields: [...(owner ? [] : owners), ...(TERMS as Field<Order>[]), { ...REFERENCE, rare: true }],
-    initial: newTerms(),
+    initial: newTerms,
     submit: (order) => api.POST("/packages", { body: { ...order, ...owner } }),
   });
 }
@@ -102,7 +102,7 @@ export function sellToMany(filter: Schema["CardFilter"], about: ReactNode): Acti
     role: "operator",
     about,
     fields: [...TERMS, { ...REFERENCE, required: true }] as Field<Schema["BulkOrder"]>[],
-    initial: newTerms(),
+    initial: newTerms,
     async submit(order) {
       const sale = await bodyOf(api.POST("/packages/bulk", { body: { ...order, filter } }));
       const [created, unchanged, rejected] = [sale.created, sale.unchanged, sale.rejected].map(cardCount);
