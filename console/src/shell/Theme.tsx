@@ -12,7 +12,7 @@ export function Theme({ children }: { children: ReactNode }) {
   useLayoutEffect(() => {
     const { style } = document.documentElement;
     style.colorScheme = isDark ? "dark" : "light";
-    for (const [name, colour] of Object.entries(palette)) style.setProperty(`--${name}`, String(colour));
+    for (const [name, colour] of Object.entries(palette)) style.setProperty(`--${name}`, colour);
   }, [isDark, palette]);
 
   const colours = {

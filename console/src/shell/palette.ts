@@ -20,7 +20,7 @@ const LIGHT = {
   amber: "#e39b17",
   bad: "#bb2a2a",
   info: "#255bbf",
-  series: ["#0d9384", "#4f74e3", "#e09a1f", "#b55bc4"],
+  chart: "#0d9384",
 };
 
 const DARK: typeof LIGHT = {
@@ -39,7 +39,7 @@ const DARK: typeof LIGHT = {
   amber: "#efb658",
   bad: "#ff8f88",
   info: "#8fb4ff",
-  series: ["#35c2af", "#7f9dff", "#efb658", "#d58be0"],
+  chart: "#35c2af",
 };
 
 const choice = stored(localStorage, "simpoll.theme");

@@ -1,10 +1,10 @@
 import { lazy, Suspense } from "react";
 
 export interface ChartProps {
-  /** What the chart shows, for those who cannot see it. */
+  /** What the chart shows: in its tooltip, and for those who cannot see it. */
   label: string;
   kind: "line" | "bar";
-  series: { name: string; points: [time: string | number, value: number | null][] }[];
+  points: [time: string | number, value: number | null][];
   format: (value: number) => string;
 }
 

@@ -1,6 +1,6 @@
 import dayjs from "dayjs";
 import { BarChart, LineChart } from "echarts/charts";
-import { GridComponent, LegendComponent, TooltipComponent } from "echarts/components";
+import { GridComponent, TooltipComponent } from "echarts/components";
 import { type ECharts, init, use as register } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
 import { useEffect, useRef } from "react";
@@ -8,9 +8,9 @@ import { NONE } from "../lib/format";
 import { usePalette } from "../shell/palette";
 import type { ChartProps } from "./Chart";
 
-register([BarChart, LineChart, GridComponent, LegendComponent, TooltipComponent, CanvasRenderer]);
+register([BarChart, LineChart, GridComponent, TooltipComponent, CanvasRenderer]);
 
-export default function ChartCanvas({ kind, series, format }: ChartProps) {
+export default function ChartCanvas({ label, kind, points, format }: ChartProps) {
   const { palette } = usePalette();
   const element = useRef<HTMLDivElement>(null);
   const chart = useRef<ECharts>(null);
@@ -31,10 +31,9 @@ export default function ChartCanvas({ kind, series, format }: ChartProps) {
     const timeLabels = { year: "{MM}-{dd}", month: "{MM}-{dd}", day: "{MM}-{dd}", hour: "{HH}:{mm}" };
     const option = {
       animation: false,
-      color: palette.series,
+      color: [palette.chart],
       textStyle: { fontFamily: getComputedStyle(element.current!).fontFamily },
-      grid: { left: 0, right: 8, top: 12, bottom: series.length > 1 ? 32 : 0 },
-      legend: { show: series.length > 1, bottom: 0, icon: "circle", itemWidth: 8, itemHeight: 8, textStyle: text },
+      grid: { left: 0, right: 8, top: 12, bottom: 0 },
       tooltip: {
         trigger: "axis",
         confine: true,
@@ -61,9 +60,9 @@ export default function ChartCanvas({ kind, series, format }: ChartProps) {
         axisLabel: { ...text, formatter: format },
         splitLine: { lineStyle: { color: palette.line } },
       },
-      series: series.map(({ name, points }) => ({
+      series: {
         type: kind,
-        name,
+        name: label,
         data: points,
         showSymbol: points.length < 3,
         symbol: "circle",
@@ -71,10 +70,10 @@ export default function ChartCanvas({ kind, series, format }: ChartProps) {
         areaStyle: { opacity: 0.07 },
         barMaxWidth: 18,
         itemStyle: { borderRadius: [3, 3, 0, 0] },
-      })),
+      },
     };
     chart.current?.setOption(option, { replaceMerge: "series" });
-  }, [kind, series, format, palette]);
+  }, [label, kind, points, format, palette]);
 
   return <div ref={element} />;
 }

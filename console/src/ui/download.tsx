@@ -6,7 +6,7 @@ import { asking } from "./Actions";
 import type { Field } from "./FormDialog";
 import { Choice } from "./inputs";
 
-export type FormatOption = Pick<QueryOf<"export_cards">, "format">;
+type FormatOption = Pick<QueryOf<"export_cards">, "format">;
 
 export const FORMAT: Field<FormatOption> = {
   name: "format",

@@ -4,7 +4,6 @@ import { useState } from "react";
 import { LIVE, type Schema, useQuery } from "../../api/client";
 import { bytes, SIZE_UNITS } from "../../lib/format";
 import { t } from "../../lib/language";
-import { WORDS } from "../../lib/words";
 import { Chart } from "../../ui/Chart";
 import { Panel } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/states";
@@ -38,14 +37,7 @@ function Days({ points }: { points: [day: string, bytes: number][] }) {
   const most = Math.max(...points.map(([, used]) => used));
   const unit = SIZE_UNITS.findLast(({ size }) => size <= most)?.size ?? 1;
   const scaled = points.map(([day, used]): [string, number] => [day, used / unit]);
-  return (
-    <Chart
-      label={TITLE}
-      kind="bar"
-      format={(value) => bytes(value * unit)}
-      series={[{ name: WORDS.used, points: scaled }]}
-    />
-  );
+  return <Chart label={TITLE} kind="bar" format={(value) => bytes(value * unit)} points={scaled} />;
 }
 
 /** The API leaves out days without usage. Its days are the account's, which may be ahead of the browser's. */

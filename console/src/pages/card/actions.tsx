@@ -14,7 +14,7 @@ type Card = Schema["CardView"];
 
 const REMARK = { name: "reason", label: WORDS.note } as const;
 
-export const HOLDS = only(STOP_REASONS, ["manual", "unpaid", "lost", "fraud"]);
+const HOLDS = only(STOP_REASONS, ["manual", "unpaid", "lost", "fraud"]);
 
 export const CARD_FIELDS: Field<Schema["CardEdit"]>[] = [
   { name: "msisdn", label: WORDS.msisdn, half: true },

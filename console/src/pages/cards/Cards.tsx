@@ -93,7 +93,7 @@ function Results({ filter, noMatch }: { filter: CardFilter; noMatch?: string }) 
           <strong>
             {selected.length > 0
               ? t(`${cardCount(selected.length)} selected`, `已选 ${cardCount(selected.length)}`)
-              : t(`In all: ${matching}`, `共 ${matching}`)}
+              : t(`In all: ${matching}`, `合计：${matching}`)}
           </strong>
           <Actions of={actions} quiet />
         </div>

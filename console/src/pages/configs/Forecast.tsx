@@ -96,7 +96,7 @@ export function Preview({ id, rule }: { id?: number; rule: Rule }) {
   );
 }
 
-export function isOverloaded({ load }: Lane) {
+function isOverloaded({ load }: Lane) {
   return (load ?? 0) > 1;
 }
 

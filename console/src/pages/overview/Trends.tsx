@@ -65,12 +65,7 @@ export function Trends() {
           history.points.length === 0 ? (
             <Empty>{t("The first figures are on their way.", "正在采集数据，请稍候。")}</Empty>
           ) : (
-            <Chart
-              label={label}
-              kind="line"
-              format={format}
-              series={[{ name: label, points: withGaps(history, read) }]}
-            />
+            <Chart label={label} kind="line" format={format} points={withGaps(history, read)} />
           )
         }
       </Loaded>
