@@ -7,7 +7,7 @@ use std::{
 
 use fastrand::Rng;
 use simpoll_sim::Fault as Answer;
-use simpoll_testbed::{Proxy, Redis, output};
+use simpoll_testbed::{Proxy, Redis, eventually, output};
 use strum::{Display, VariantArray};
 use tokio::time::sleep;
 
@@ -164,14 +164,14 @@ impl Strike {
                 process.signal("CONT").await;
                 *place = Some(process);
             }
-            _ => {
+            Fault::FullDisk => {
                 let limit_files = |size| {
                     let arguments = [format!("--pid={}", process.id()), format!("--fsize={size}:")];
                     output(Command::new("prlimit").args(arguments));
                 };
                 limit_files("0");
-                let objects = async || (!process.is_ready().await).then_some(());
-                simpoll_testbed::eventually("/readyz to tell of the full disk", &objects).await;
+                let is_unready = async || (!process.is_ready().await).then_some(());
+                eventually("/readyz to tell of the full disk", &is_unready).await;
                 sleep(self.lasts).await;
                 limit_files("unlimited");
                 // An operator may well restart it, which must find the files whole.
@@ -181,6 +181,7 @@ impl Strike {
                     *place = Some(process);
                 }
             }
+            other => unreachable!("{other:?} strikes no process"),
         }
     }
 
@@ -200,7 +201,7 @@ impl Strike {
                 sleep(self.lasts).await;
                 redis.restart().await;
             }
-            _ => {
+            Fault::RedisFailover => {
                 // Its copy on disk is also the old data that later crashes come back with.
                 let replica = Redis::start_replica(&redis).await;
                 replica.command("REPLICAOF NO ONE").await;
@@ -210,6 +211,7 @@ impl Strike {
                 links.for_each(|links| links.redis.redirect(replica.port()));
                 *redis = replica;
             }
+            other => unreachable!("{other:?} strikes no server"),
         }
     }
 
@@ -253,7 +255,8 @@ impl Strike {
                 carrier.set_fault(Answer::Hang.times(HANGING_CALLS as u64));
             }
             Fault::CarrierRubbish => carrier.set_fault(rubbish[self.dice % 4].clone()),
-            _ => carrier.set_fault(refusals[self.dice % 4].clone()),
+            Fault::CarrierRefusal => carrier.set_fault(refusals[self.dice % 4].clone()),
+            other => unreachable!("{other:?} strikes no carrier"),
         }
         sleep(self.lasts).await;
         carrier.clear_fault();

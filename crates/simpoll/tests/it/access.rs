@@ -18,8 +18,10 @@ async fn operations(api: &Api) -> Vec<(String, String)> {
 }
 
 async fn status(api: &Api, method: &str, path: &str, token: Option<&str>) -> u16 {
-    let request = api.http.request(method.parse().unwrap(), format!("{}{path}", api.url));
-    let request = token.into_iter().fold(request, |request, token| request.bearer_auth(token));
+    let mut request = api.http.request(method.parse().unwrap(), format!("{}{path}", api.url));
+    if let Some(token) = token {
+        request = request.bearer_auth(token);
+    }
     request.send().await.unwrap().status().as_u16()
 }
 

@@ -7,7 +7,7 @@ use simpoll_carrier::{Answers, Call, CardRef, Connector, Failure, Traits};
 use simpoll_core::{Change, Fact};
 use simpoll_sim::Hold;
 
-use crate::support::*;
+use crate::{support::*, workers::wait_for_written};
 
 const REALNAME: &str = "/concurrency/realname";
 
@@ -80,8 +80,8 @@ async fn a_failure_or_a_timeout_returns_its_slot(on: Deployment) {
     app.carrier.card(iccid(0)).set_fault(Fault::Hang);
     app.carrier.card(iccid(1)).set_unknown(true);
     app.api.add_cards(0..2).await;
-    for card in 0..2 {
-        app.api.wait_for_card(card, |card| card["last_error"].is_string()).await;
+    for number in 0..2 {
+        app.api.wait_for_card(number, |card| card["last_error"].is_string()).await;
     }
     expect_slots(&app, "realname", 0).await;
 }
@@ -138,8 +138,7 @@ async fn no_call_is_made_while_redis_cannot_be_reached(on: Deployment) {
     app.cluster().redis_proxy.cut();
     app.logs.wait_for("ERROR", "no slot can be taken").await;
     held.release_all();
-    let written = "SELECT count(last_realname_check_at) FROM iot_cards";
-    eventually("the answers", || async { (app.sql(written).await == ["50"]).then_some(()) }).await;
+    wait_for_written(&app, 50).await;
     app.api.add_card(60).await;
     assert_eq!(app.api.get(REALNAME).await["warning_codes"], json!(["coordinator_down"]));
     assert_eq!(app.carrier.record().calls(), 50);

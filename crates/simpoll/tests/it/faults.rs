@@ -5,7 +5,10 @@ use std::{fs, process::Command};
 use futures_util::future::join_all;
 use simpoll_testbed::{Proxy, Redis, output};
 
-use crate::{support::*, workers::cluster};
+use crate::{
+    support::*,
+    workers::{cluster, wait_for_written},
+};
 
 const PATIENT: &str = "timeout = '5m'";
 const LIMIT: usize = 5;
@@ -21,12 +24,6 @@ async fn worker_with(installation: &Installation, variables: &[(&str, &str)]) ->
     let mut command = installation.command(&["serve", "--role", "worker"]);
     command.envs(variables.iter().copied());
     Process::spawn(installation, command).await
-}
-
-async fn wait_for_written(installation: &Installation, cards: usize) {
-    let count = "SELECT count(last_realname_check_at) FROM iot_cards";
-    let written = async || (installation.sql(count).await == [cards.to_string()]).then_some(());
-    eventually("the checks to be written", &written).await;
 }
 
 /// Waits until workers have often found every slot taken, and so had their chance to take one more.

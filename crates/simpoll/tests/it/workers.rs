@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use simpoll_sim::Simulator;
+
 use crate::support::*;
 
 /// An API process and `workers` workers, with these cards due every `interval` seconds.
@@ -22,9 +24,16 @@ pub async fn cluster(
 }
 
 /// Ends once the carrier has seen this many more calls.
-async fn more_calls(installation: &Installation, calls: u64) {
-    let goal = installation.carrier.record().calls() + calls;
-    installation.carrier.wait_until(|record| record.calls() >= goal).await;
+pub async fn more_calls(carrier: &Simulator, calls: u64) {
+    let goal = carrier.record().calls() + calls;
+    carrier.wait_until(|record| record.calls() >= goal).await;
+}
+
+/// Ends once exactly this many cards have a real-name check in the database.
+pub async fn wait_for_written(installation: &Installation, cards: usize) {
+    let count = "SELECT count(last_realname_check_at) FROM iot_cards";
+    let written = async || (installation.sql(count).await == [cards.to_string()]).then_some(());
+    eventually("the checks to be written", &written).await;
 }
 
 on_cluster!(three_workers_share_the_limit_and_follow_its_changes);
@@ -39,7 +48,7 @@ async fn three_workers_share_the_limit_and_follow_its_changes(on: Deployment) {
         front.api.wait_for_slots("realname", limit as u32).await;
         carrier.wait_until(|record| record.in_flight() == limit).await;
         carrier.reset_peaks();
-        more_calls(&installation, 6 * limit as u64).await;
+        more_calls(carrier, 6 * limit as u64).await;
         assert_eq!(carrier.record().peak(), limit);
     }
     for worker in workers {
@@ -62,11 +71,7 @@ async fn a_killed_workers_slots_and_cards_come_back_by_themselves(on: Deployment
     assert!(killed.elapsed() < Duration::from_secs(15), "the lease is ten seconds");
 
     let _successor = Process::start(&installation, "worker").await;
-    let written = "SELECT count(last_realname_check_at) FROM iot_cards";
-    eventually("every card", || async {
-        (installation.sql(written).await == ["70"]).then_some(())
-    })
-    .await;
+    wait_for_written(&installation, 70).await;
 }
 
 on_cluster!(a_flush_loses_no_limit_no_card_and_no_call_in_flight);
@@ -115,5 +120,5 @@ async fn claiming_stops_while_the_database_is_down_and_readiness_says_so(on: Dep
 
     app.cluster().database_proxy.restore();
     eventually("being ready", || readiness(200)).await;
-    more_calls(&app, 5).await;
+    more_calls(&app.carrier, 5).await;
 }

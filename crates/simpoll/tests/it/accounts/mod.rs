@@ -13,7 +13,7 @@ use std::ops::Range;
 use futures_util::future::join_all;
 use simpoll_sim::{Protocol, Settings, Simulator};
 
-use crate::support::*;
+use crate::{support::*, workers::more_calls};
 
 const CONNECTORS: [&str; 6] =
     ["gateway", "china-mobile", "china-unicom", "china-telecom", "aliyun", "cisco"];
@@ -70,8 +70,7 @@ impl std::ops::Deref for Carrier {
 async fn import(api: &Api, account: &str, numbers: Range<usize>) {
     let rows: String =
         numbers.clone().map(|number| format!("{},{account}\n", iccid(number))).collect();
-    let request = api.request("POST", "/cards/import").body(format!("iccid,account\n{rows}"));
-    let summary: Value = request.send().await.unwrap().json().await.unwrap();
+    let summary = api.import_bytes("/cards/import", format!("iccid,account\n{rows}")).await;
     assert_eq!(summary["created"], numbers.len(), "{summary}");
 }
 
@@ -83,12 +82,6 @@ async fn wait_for_count(installation: &Installation, condition: &str, count: usi
     let sql = format!("SELECT count(*) FROM iot_cards WHERE {condition}");
     let reached = || async { (installation.sql(&sql).await == [count.to_string()]).then_some(()) };
     eventually(&sql, reached).await;
-}
-
-/// Ends once the carrier has seen this many more calls.
-async fn more_calls(carrier: &Simulator, calls: u64) {
-    let goal = carrier.record().calls() + calls;
-    carrier.wait_until(|record| record.calls() >= goal).await;
 }
 
 /// Two more workers beside `app`, if it is a cluster.

@@ -23,19 +23,19 @@ fn travel(app: &App, carrier: &Carrier, to: Time) {
     app.advance(by);
 }
 
-/// A server that checks usage at this interval, at noon on the 10th of a month.
-async fn start(on: Deployment, carrier: &Carrier, keys: &str, interval: u32) -> App {
+/// A server that checks usage hourly, at noon on the 10th of a month.
+async fn start(on: Deployment, carrier: &Carrier, keys: &str) -> App {
     let keys = format!("status_every = '0s'\n{keys}");
     let app = App::start_in(carrier.installation(on, &keys).await).await;
     travel(&app, carrier, next_month(&app, 10, 12));
-    app.api.only_check(&[("card_data", interval)]).await;
+    app.api.only_check(&[("card_data", 3600)]).await;
     app
 }
 
 on_both!(the_daily_sweep_reads_a_hundred_cards_a_call_and_dates_them_at_midnight);
 async fn the_daily_sweep_reads_a_hundred_cards_a_call_and_dates_them_at_midnight(on: Deployment) {
     let mobile = Carrier::start(MOBILE).await;
-    let app = start(on, &mobile, "max_rate = 10", 3600).await;
+    let app = start(on, &mobile, "max_rate = 10").await;
     let yesterday = app.now() - Duration::from_hours(24);
     for number in 0..2000 {
         mobile.card(iccid(number)).set_usage_as_of(yesterday, 3 * MB).set_usage(4 * MB);
@@ -59,7 +59,7 @@ async fn the_daily_sweep_reads_a_hundred_cards_a_call_and_dates_them_at_midnight
 on_both!(live_calls_go_first_to_the_due_cards_nearest_their_limit);
 async fn live_calls_go_first_to_the_due_cards_nearest_their_limit(on: Deployment) {
     let mobile = Carrier::start(MOBILE).await;
-    let app = start(on, &mobile, "max_rate = 10", 3600).await;
+    let app = start(on, &mobile, "max_rate = 10").await;
     let reason = json!({ "reason": "test" });
     app.api.post("/accounts/china-mobile/pause", reason.clone()).await;
     import(&app.api, MOBILE, 0..3000).await;
@@ -105,7 +105,7 @@ async fn a_closing_read_completes_last_cycles_history_at_alibaba_cloud(on: Deplo
 
 async fn a_closing_read_completes_the_history(on: Deployment, name: &'static str) {
     let carrier = Carrier::start(name).await;
-    let app = start(on, &carrier, "max_rate = 100", 3600).await;
+    let app = start(on, &carrier, "max_rate = 100").await;
     let (card, turn) = (carrier.card(iccid(1)), next_month(&app, 1, 0));
     card.set_usage(10 * MB);
     import(&app.api, name, 1..2).await;

@@ -8,7 +8,7 @@ async fn exhaust_all(api: &Api) {
     api.post("/packages/bulk", with(once(9), order)).await;
 }
 
-async fn count(api: &Api, path: &str, wanted: usize) -> Vec<Value> {
+async fn wait_for_items(api: &Api, path: &str, wanted: usize) -> Vec<Value> {
     let path = format!("{path}&limit=1000");
     let page = api.wait_for(&path, |page| page["items"].as_array().unwrap().len() == wanted).await;
     page["items"].as_array().unwrap().clone()
@@ -20,7 +20,7 @@ async fn the_brake_holds_stops_past_the_budget_until_they_are_released(on: Deplo
     app.api.remove_configs().await;
     app.api.add_cards(0..105).await;
     exhaust_all(&app.api).await;
-    count(&app.api, "/cards?network_status=stopped", 100).await;
+    wait_for_items(&app.api, "/cards?network_status=stopped", 100).await;
     let brake = &app.api.items("/brakes").await[0];
     assert_eq!([&brake["budget"], &brake["stops_last_hour"], &brake["held"]], [100, 100, 5]);
     app.logs.wait_for("WARN", "the brake is on").await;
@@ -33,7 +33,7 @@ async fn the_brake_holds_stops_past_the_budget_until_they_are_released(on: Deplo
     app.api.post(&card_path(100, "/stop"), json!({})).await;
     app.api.wait_for_status(100, "stopped").await;
     app.api.sell(101, once(9)).await;
-    count(&app.api, "/commands?state=held", 4).await;
+    wait_for_items(&app.api, "/commands?state=held", 4).await;
 
     let one = json!({ "filter": { "search": iccid(102) } });
     let operator = app.api.as_role("operator").await;
@@ -44,7 +44,7 @@ async fn the_brake_holds_stops_past_the_budget_until_they_are_released(on: Deplo
         app.api.post("/brakes/release", json!({})).await,
         json!({ "released": 2, "spared": 1 })
     );
-    count(&app.api, "/cards?network_status=stopped", 104).await;
+    wait_for_items(&app.api, "/cards?network_status=stopped", 104).await;
     assert_eq!((app.changes(101), app.changes(103)), (vec![], vec![]));
 }
 
@@ -57,7 +57,7 @@ async fn an_observed_account_sends_nothing_until_it_is_enforced_under_the_brake(
     app.api.post(&card_path(1, "/stop"), json!({})).await;
     app.api.sell(2, once(9)).await;
     app.next_reading(5).await;
-    let would_stop = count(&app.api, "/commands?state=observed&change=stop", 4).await;
+    let would_stop = wait_for_items(&app.api, "/commands?state=observed&change=stop", 4).await;
     assert_eq!(
         (&would_stop[0]["reason"], &would_stop[1]["reason"]),
         (&json!("manual"), &json!("exhausted"))
@@ -67,8 +67,8 @@ async fn an_observed_account_sends_nothing_until_it_is_enforced_under_the_brake(
     assert_eq!(app.carrier.record().changes().len(), 0);
 
     let app = App::start_in(app.stop().await.with_config(ACCOUNT)).await;
-    count(&app.api, "/cards?network_status=stopped", 3).await;
-    count(&app.api, "/commands?state=held", 1).await;
+    wait_for_items(&app.api, "/cards?network_status=stopped", 3).await;
+    wait_for_items(&app.api, "/commands?state=held", 1).await;
     assert_eq!((app.changes(1), app.changes(2)), (vec![Change::Stop], vec![]));
 }
 
@@ -85,7 +85,7 @@ async fn enforcement_can_start_with_the_cards_of_one_tag(on: Deployment) {
     exhaust_all(&app.api).await;
     app.api.put("/policies/tag/pilot", json!({ "enforcement": "enforce" })).await;
     app.api.wait_for_status(1, "stopped").await;
-    count(&app.api, "/commands?state=observed", 2).await;
+    wait_for_items(&app.api, "/commands?state=observed", 2).await;
     app.api.delete("/policies/account/default").await;
     app.api.wait_for_status(3, "stopped").await;
     assert_eq!(app.changes(2), []);

@@ -65,19 +65,12 @@ async fn only_an_activation_activates_a_card(on: Deployment) {
     let app = shop(on).await;
     app.carrier.card(iccid(1)).set_status(NetworkStatus::Inactive);
     app.live_card(1).await;
-    let post = |rest: &str| (card_path(1, rest), json!({}));
-    let (activate, nothing) = post("/activate");
-    app.api.post(&post("/stop").0, nothing.clone()).await;
-    assert_eq!(
-        app.api.refusal("POST", &activate, nothing.clone()).await.1,
-        "card_has_stop_reasons"
-    );
-    assert!(app.api.post(&post("/resume").0, nothing.clone()).await["command"].is_null());
-    assert_eq!(
-        app.api.refusal("POST", &post("/resume").0, nothing.clone()).await.1,
-        "wrong_network_status"
-    );
-    app.api.post(&activate, nothing).await;
+    let [activate, stop, resume] = ["/activate", "/stop", "/resume"].map(|rest| card_path(1, rest));
+    app.api.post(&stop, json!({})).await;
+    assert_eq!(app.api.refusal("POST", &activate, json!({})).await.1, "card_has_stop_reasons");
+    assert!(app.api.post(&resume, json!({})).await["command"].is_null());
+    assert_eq!(app.api.refusal("POST", &resume, json!({})).await.1, "wrong_network_status");
+    app.api.post(&activate, json!({})).await;
     app.api.wait_for_status(1, "active").await;
     assert_eq!(app.changes(1), [Change::Activate]);
     app.api.event(1, "activated").await;

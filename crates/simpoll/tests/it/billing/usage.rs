@@ -14,6 +14,12 @@ fn go_to_rollover(app: &App, timezone: &str, cycle_start_day: u8, after: TimeDel
     app.advance((calendar.start_of(next) + after - app.now()).to_std().unwrap());
 }
 
+/// Ends once the carrier has been asked for usage this many more times.
+async fn more_usage_calls(app: &App, calls: u64) {
+    let goal = app.carrier.record().calls_of(Kind::Usage) + calls;
+    app.carrier.wait_until(|record| record.calls_of(Kind::Usage) >= goal).await;
+}
+
 async fn days(app: &App, query: &str) -> Vec<Value> {
     let days = app.api.items(&card_path(1, &format!("/usage{query}"))).await;
     days.iter().map(|day| day["used_bytes"].clone()).collect()
@@ -40,8 +46,7 @@ async fn usage_is_booked_by_day_and_a_confirmed_drop_is_taken_back(on: Deploymen
     assert_eq!(days(&app, &format!("?from={middle}&to={middle}")).await, [900]);
 
     app.carrier.card(iccid(1)).set_usage(0);
-    let asked = app.carrier.record().calls_of(Kind::Usage);
-    app.carrier.wait_until(|record| record.calls_of(Kind::Usage) > asked + 2).await;
+    more_usage_calls(&app, 3).await;
     assert_eq!(app.api.card(1).await["cycle_used_bytes"], 1030);
 
     app.carrier.card(iccid(1)).set_usage(150);
@@ -67,8 +72,7 @@ async fn a_late_rollover_on_the_accounts_own_day_charges_nothing_twice(on: Deplo
 
     app.advance(DAY / 12);
     app.api.wait_for(&package, |package| package["used_bytes"] == 0).await;
-    let asked = app.carrier.record().calls_of(Kind::Usage);
-    app.carrier.wait_until(|record| record.calls_of(Kind::Usage) > asked + 1).await;
+    more_usage_calls(&app, 2).await;
     assert_eq!(app.api.card(1).await["remaining_bytes"], 1000);
 
     app.advance(DAY / 4);
@@ -86,8 +90,7 @@ async fn a_repeated_or_late_reading_books_nothing(on: Deployment) {
 
     let late = json!({ "used_bytes": 2000, "as_of": app.now() - DAY });
     app.carrier.card(iccid(1)).set_fault(Fault::http(200, late.to_string()).only(Kind::Usage));
-    let asked = app.carrier.record().calls_of(Kind::Usage);
-    app.carrier.wait_until(|record| record.calls_of(Kind::Usage) > asked + 2).await;
+    more_usage_calls(&app, 3).await;
     let card = app.api.card(1).await;
     assert_eq!((&card["remaining_bytes"], &card["last_error"]), (&json!(700), &Value::Null));
 }

@@ -20,15 +20,11 @@ async fn press_test(api: &Api, channel: &str) -> Value {
     api.post(&format!("{channel}/test"), Value::Null).await
 }
 
-/// Each of these rules sends one message, when [`found_live`] is called.
+/// Each of these rules sends one message after a `found_live` event.
 async fn add_digest_rules(api: &Api, names: &[&str]) {
     for name in names {
         api.post("/alerts/rules", json!({ "name": name, "measure": "found_live" })).await;
     }
-}
-
-async fn found_live(app: &App) {
-    app.fill(EVENTS, 1, &format!("{LONG_AGO}, 'found_live', 1, '{{}}'")).await;
 }
 
 /// Serves one SMTP session, answers the message with `verdict`, and returns what it heard.
@@ -63,7 +59,9 @@ async fn the_test_button_sends_a_signed_message_and_shows_each_services_refusal(
         ("feishu", Some(ROBOT_SECRET), "code", 19021),
     ] {
         let mut settings = json!({ "kind": kind, "url": inbox.url });
-        secret.inspect(|secret| settings["secret"] = json!(secret));
+        if let Some(secret) = secret {
+            settings["secret"] = secret.into();
+        }
         let channel = add(api, settings).await;
         inbox.answer(200, json!({ code: 0 }));
         assert_eq!(press_test(api, &channel).await, json!({ "delivered": true, "error": null }));
@@ -102,7 +100,7 @@ async fn urls_and_secrets_are_set_by_administrators_and_never_shown(on: Deployme
     let channel = add(api, json!({ "kind": "dingtalk", "url": url, "secret": ROBOT_SECRET })).await;
     let subscription = api.subscribe(&inbox, &[]).await;
     add_digest_rules(api, &["live"]).await;
-    found_live(&app).await;
+    app.add_events("found_live", 1).await;
 
     let deliveries = format!("{channel}/deliveries");
     let mut shown =
@@ -147,7 +145,7 @@ async fn a_throttled_robot_is_left_alone_and_then_gets_its_messages_in_order(on:
     let terms = json!({ "name": "群", "language": "zh", "settings": settings });
     let channel = app.api.create("/alerts/channels", terms).await;
     add_digest_rules(&app.api, &["first <@all>", "second"]).await;
-    found_live(&app).await;
+    app.add_events("found_live", 1).await;
     app.api.wait_for(&channel, |channel| channel["failing_since"].is_string()).await;
     inbox.answer(200, json!({ "errcode": 0 }));
     app.advance(5 * MINUTE);
@@ -173,7 +171,7 @@ async fn a_rule_tells_only_its_channels_and_forgets_one_that_is_deleted(on: Depl
     let (named, other) = (app.api.add_webhook(&inbox).await, app.api.add_webhook(&inbox).await);
     let terms = json!({ "name": "live", "measure": "found_live", "channels": [1] });
     let rule = app.api.create("/alerts/rules", terms).await;
-    found_live(&app).await;
+    app.add_events("found_live", 1).await;
     inbox.wait_for(1).await;
     assert_eq!(app.api.items(&format!("{named}/deliveries")).await.len(), 1);
     assert_eq!(app.api.items(&format!("{other}/deliveries")).await.len(), 0);

@@ -16,7 +16,7 @@ async fn preview(api: &Api, records: &str, query: &str) -> Value {
 
 /// Returns once digests, which cleanup waits for, have gone past them.
 async fn old_events(app: &App, events: usize) {
-    app.fill(EVENTS, events, &format!("{LONG_AGO}, 'stopped', n, '{{}}'")).await;
+    app.add_events("stopped", events).await;
     let unread = "card_events WHERE id > (SELECT after_event FROM alerting)";
     eventually("digests", || async { (app.count(unread).await == 0).then_some(()) }).await;
 }
@@ -120,7 +120,12 @@ async fn cleanup_runs_daily_and_leaves_references_balances_commands_and_open_ale
     api.remove_configs().await;
     api.put("/policies/account/default", json!({ "brake_budget": 1 })).await;
     api.add_cards(0..2).await;
-    let order = |number| json!({ "iccid": iccid(number), "reference": format!("order {number}"), "period": "once", "allowance_bytes": 9, "opening_used_bytes": 9 });
+    let order = |number| {
+        json!({
+            "iccid": iccid(number), "reference": format!("order {number}"),
+            "period": "once", "allowance_bytes": 9, "opening_used_bytes": 9,
+        })
+    };
     let package = api.post("/packages", order(0)).await;
     api.post("/packages", order(1)).await;
     let alert = api.wait_for_alert("firing", "held_stops").await;

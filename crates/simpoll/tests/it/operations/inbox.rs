@@ -25,7 +25,12 @@ type Answer = Box<dyn Fn(&Request) -> Option<(u16, String)> + Send>;
 
 pub struct Inbox {
     pub url: String,
-    state: Arc<Mutex<(Answer, Vec<Request>)>>,
+    state: Arc<Mutex<State>>,
+}
+
+struct State {
+    answer: Answer,
+    requests: Vec<Request>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,14 +46,14 @@ impl Inbox {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/send?access_token={TOKEN}", listener.local_addr().unwrap());
         let accept: Answer = Box::new(|_| Some((200, String::new())));
-        let state = Arc::new(Mutex::new((accept, Vec::new())));
+        let state = Arc::new(Mutex::new(State { answer: accept, requests: Vec::new() }));
         let shared = state.clone();
         let handler = move |Query(query), headers, body| async move {
             let answer = {
                 let (request, mut state) =
                     (Request { query, headers, body }, shared.lock().unwrap());
-                state.1.push(request.clone());
-                state.0(&request)
+                state.requests.push(request.clone());
+                (state.answer)(&request)
             };
             match answer {
                 Some((status, body)) => (StatusCode::from_u16(status).unwrap(), body),
@@ -64,16 +69,16 @@ impl Inbox {
     }
 
     pub fn answer_by(&self, answer: impl Fn(&Request) -> Option<(u16, String)> + Send + 'static) {
-        self.state.lock().unwrap().0 = Box::new(answer);
+        self.state.lock().unwrap().answer = Box::new(answer);
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        self.state.lock().unwrap().1.clone()
+        self.state.lock().unwrap().requests.clone()
     }
 
     /// Answers with the request of this number, counted from 1.
     pub async fn wait_for(&self, number: usize) -> Request {
-        let probe = || async { self.state.lock().unwrap().1.get(number - 1).cloned() };
+        let probe = || async { self.state.lock().unwrap().requests.get(number - 1).cloned() };
         eventually(&format!("request {number}"), probe).await
     }
 }

@@ -16,6 +16,8 @@ use crate::support::*;
 const MINUTE: Duration = Duration::from_mins(1);
 const HOUR: Duration = Duration::from_hours(1);
 const DAY: Duration = Duration::from_hours(24);
+const EVENTS: &str = "card_events (at, kind, card_id, detail)";
+const LONG_AGO: &str = "'2020-01-01T00:00:00.000000Z'";
 
 /// A server that polls nothing and has no alert rules.
 async fn quiet_app(on: Deployment) -> App {
@@ -79,6 +81,11 @@ impl Installation {
         .await;
     }
 
+    /// Writes events from long ago, one for each of the card ids from 1.
+    async fn add_events(&self, kind: &str, events: usize) {
+        self.fill(EVENTS, events, &format!("{LONG_AGO}, '{kind}', n, '{{}}'")).await;
+    }
+
     async fn count(&self, table: &str) -> usize {
         self.sql(&format!("SELECT count(*) FROM {table}")).await[0].parse().unwrap()
     }
@@ -93,6 +100,3 @@ impl Installation {
         }
     }
 }
-
-const EVENTS: &str = "card_events (at, kind, card_id, detail)";
-const LONG_AGO: &str = "'2020-01-01T00:00:00.000000Z'";

@@ -8,10 +8,6 @@ fn is_caught_up(subscription: &Value) -> bool {
     subscription["pending"] == 0 && subscription["behind"] == 0
 }
 
-async fn many_events(app: &App, events: usize) {
-    app.fill(EVENTS, events, &format!("{LONG_AGO}, 'stopped', n, '{{}}'")).await;
-}
-
 fn distinct_ids(inbox: &Inbox) -> usize {
     inbox.requests().iter().map(|request| request.id()).collect::<BTreeSet<_>>().len()
 }
@@ -105,7 +101,7 @@ async fn a_receiver_that_hangs_delays_no_other_and_loses_nothing(on: Deployment)
     dead.answer_by(|_| None);
     let (stuck, flowing) =
         (app.api.subscribe(&dead, &[]).await, app.api.subscribe(&live, &[]).await);
-    many_events(&app, 1200).await;
+    app.add_events("stopped", 1200).await;
     app.api.wait_for(&flowing, is_caught_up).await;
     assert_eq!((live.requests().len(), distinct_ids(&live)), (1200, 1200));
     assert!(app.api.get(&stuck).await["pending"].as_u64().unwrap() <= 1000);
@@ -121,9 +117,9 @@ async fn a_receiver_that_is_gone_is_disabled_and_reported_and_can_catch_up(on: D
     app.api.hurry("failing_receivers").await;
     inbox.answer(410, Value::Null);
     let subscription = app.api.subscribe(&inbox, &[]).await;
-    many_events(&app, 1).await;
+    app.add_events("stopped", 1).await;
     app.api.wait_for(&subscription, |shown| shown["enabled"] == false).await;
-    many_events(&app, 2).await;
+    app.add_events("stopped", 2).await;
     app.api.wait_for_alert("firing", "failing_receivers").await;
     assert_eq!(inbox.requests().len(), 1);
 
@@ -138,7 +134,7 @@ async fn waiting_events_can_be_retried_at_once_or_dropped_with_their_kind(on: De
     let (app, inbox) = (quiet_app(on).await, Inbox::start().await);
     inbox.answer(400, Value::Null);
     let subscription = app.api.subscribe(&inbox, &[]).await;
-    many_events(&app, 1).await;
+    app.add_events("stopped", 1).await;
     app.api.wait_for(&subscription, |shown| shown["failing_since"].is_string()).await;
     app.sql("UPDATE deliveries SET due_at = '2999-01-01T00:00:00.000000Z'").await;
     app.api.post(&format!("{subscription}/retry"), Value::Null).await;
