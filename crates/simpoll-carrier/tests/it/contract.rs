@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use chrono::Utc;
 use simpoll_carrier::{CardFailure, Failure};
-use simpoll_core::{Change, Fact, NetworkStatus, RealName};
+use simpoll_core::{Change, Fact, Iccid, NetworkStatus, RealName};
 use simpoll_sim::{Fault, Protocol, Quirk, Settings, Simulator};
 
 use crate::{
@@ -22,6 +22,7 @@ macro_rules! contract {
                 an_unlisted_status_is_unknown_and_keeps_its_code,
                 a_missing_or_empty_field_is_never_a_value,
                 an_unknown_card_fails_alone,
+                a_malformed_iccid_is_not_blamed_on_the_account,
                 a_stop_and_a_resume_take_effect_and_may_be_repeated,
                 a_refused_change_is_not_accepted,
                 only_an_activation_activates,
@@ -126,6 +127,15 @@ async fn an_unknown_card_fails_alone(pair: Pair) {
     let used: Vec<_> =
         answers.into_iter().map(|it| it.unwrap().usage.unwrap().used_bytes).collect();
     assert_eq!((used[0], used.iter().sum::<i64>(), used.len()), (USED, USED, batch.len() - 1));
+}
+
+async fn a_malformed_iccid_is_not_blamed_on_the_account(pair: Pair) {
+    let malformed = [Iccid::from_stored("8986 0123456789012345")];
+    for fact in pair.facts() {
+        let outcome = pair.client.read_many(fact, &malformed).await;
+        let fails_alone = matches!(outcome.as_deref(), Ok([Err(_)]) | Err(Failure::Card(_)));
+        assert!(fails_alone, "{fact}: {outcome:?}");
+    }
 }
 
 async fn a_stop_and_a_resume_take_effect_and_may_be_repeated(pair: Pair) {

@@ -19,7 +19,7 @@ use crate::{
     shared::{
         Unit, carrier_status, only_card, required, size_with_unit, text, unless_already_done,
     },
-    transport::{Request, Transport, header_value, query},
+    transport::{Request, Transport, escape, header_value, query},
 };
 
 pub(super) const CARRIER: Carrier = Carrier {
@@ -111,6 +111,10 @@ impl ChinaTelecom {
             return Ok(number.to_owned());
         }
         let iccid = card.iccid.as_str();
+        // Text that needs escaping may spoil the signature, which reads as the account's failure.
+        if escape(iccid) != iccid {
+            return Err(CardFailure::NotFound.into());
+        }
         match (self.look_up(call, iccid).await, iccid.get(..19)) {
             // The carrier may know the card without its check digit.
             (Err(Failure::Card(CardFailure::NotFound)), Some(short)) if iccid.len() == 20 => {
