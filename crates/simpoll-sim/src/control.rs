@@ -110,9 +110,8 @@ fn set_fault(shared: &Shared, script: Option<Script>) -> Value {
 }
 
 fn advance(shared: &Shared, jump: Jump) -> Result<Value, String> {
-    let mut carrier = shared.carrier.lock();
-    carrier.advance(jump.by)?;
-    Ok(json!({ "now": carrier.now() }))
+    shared.advance(jump.by)?;
+    Ok(json!({ "now": shared.carrier.lock().now() }))
 }
 
 fn changes(shared: &Shared, query: &str) -> Result<Value, String> {

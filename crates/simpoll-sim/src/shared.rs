@@ -31,6 +31,12 @@ impl Shared {
         }
     }
 
+    pub fn advance(&self, by: Duration) -> Result<(), String> {
+        self.carrier.lock().advance(by)?;
+        self.activity.notify_waiters();
+        Ok(())
+    }
+
     pub async fn wait_until(&self, caller: &Location<'_>, mut condition: impl FnMut() -> bool) {
         let met = async {
             loop {

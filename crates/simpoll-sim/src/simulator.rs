@@ -125,7 +125,6 @@ impl Simulator {
 
     /// Moves the clock of usage, cycles, changes and tokens. Latency and rates stay in real time.
     pub fn advance(&self, by: Duration) {
-        self.shared.carrier.lock().advance(by).expect("the clock was not advanced");
-        self.shared.activity.notify_waiters();
+        self.shared.advance(by).expect("the clock was not advanced");
     }
 }

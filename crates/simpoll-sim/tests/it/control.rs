@@ -1,5 +1,6 @@
 //! The JSON API under `/sim/`, and the command line's flags.
 
+use chrono::TimeDelta;
 use clap::{Args, Command, FromArgMatches};
 use serde_json::{Value, json};
 use simpoll_sim::{Settings, Simulator};
@@ -73,6 +74,17 @@ async fn the_change_log_can_be_followed() {
     assert_eq!([&log["items"][0]["change"], &log["items"][0]["outcome"]], ["resume", "applied"]);
     assert_eq!(log["next"], 2);
     assert_eq!(get(&carrier, &format!("changes?iccid={OTHER_CARD}")).await["items"], json!([]));
+}
+
+#[tokio::test]
+async fn a_jump_of_the_clock_wakes_whoever_waits() {
+    let carrier = Simulator::start(Settings::default()).await;
+    let tomorrow = carrier.now() + TimeDelta::days(1);
+    let ((), answer) = tokio::join!(
+        carrier.wait_until(|_| carrier.now() >= tomorrow),
+        control(&carrier, "POST", "advance", json!({"by": "1day"})),
+    );
+    assert_eq!(answer.status, 200);
 }
 
 #[test]
