@@ -82,7 +82,9 @@ impl Latency {
 
 /// Rounded down, so that 100 means all.
 fn percent(part: f64, whole: f64) -> Option<f64> {
-    (whole > 0.0).then(|| (part / whole * 10_000.0).floor() / 100.0)
+    // 0.57 times 10,000 falls just short of 5700 in floating point.
+    const NUDGE: f64 = 1e-9;
+    (whole > 0.0).then(|| (part / whole * 10_000.0 + NUDGE).floor() / 100.0)
 }
 
 #[cfg(test)]
@@ -109,6 +111,14 @@ mod tests {
             all.measure(MINUTE, |_| true);
         assert_eq!((queued, backlog, lag_seconds), (Some(210), Some(60), Some(7.0)));
         assert_eq!(freshness, Some(50.0), "commands have no interval to be fresh within");
+    }
+
+    #[test]
+    fn a_share_is_rounded_down_unless_it_is_exact() {
+        for part in (0..=100).map(f64::from) {
+            assert_eq!(percent(part, 100.0), Some(part));
+        }
+        assert_eq!(percent(9_999_999.0, 10_000_000.0), Some(99.99));
     }
 
     #[test]
