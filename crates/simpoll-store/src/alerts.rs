@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 use simpoll_core::{
-    AccountName, Alert, AlertId, AlertRule, AlertRuleId, AlertState, AlertSubject, AlertTerms,
-    Measure, ReceiverId, Severity, Silence, SilenceId, SilenceTerms, Time,
+    Alert, AlertId, AlertRule, AlertRuleId, AlertState, AlertSubject, AlertTerms, Measure,
+    ReceiverId, Severity, Silence, SilenceId, SilenceTerms, Time,
 };
 use utoipa::IntoParams;
 
 use crate::{
     Db, Result,
-    sql::{Param, Table},
+    sql::{Param, Table, and_equal},
 };
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
@@ -97,16 +97,7 @@ impl Db {
     ) -> Result<Vec<Alert>> {
         let AlertFilter { state, rule_id } = filter;
         let mut params: Vec<&dyn Param> = vec![&before, &most];
-        let mut conditions = String::new();
-        for (column, given, wanted) in [
-            ("state", state.is_some(), state as &dyn Param),
-            ("rule_id", rule_id.is_some(), rule_id),
-        ] {
-            if given {
-                params.push(wanted);
-                conditions += &format!(" AND {column} = ${}", params.len());
-            }
-        }
+        let conditions = and_equal(&[("state", state), ("rule_id", rule_id)], &mut params);
         let clauses = format!("WHERE id < $1{conditions} ORDER BY id DESC LIMIT $2");
         self.all(&Alert::select(&clauses), &params).await
     }
@@ -131,14 +122,6 @@ impl Db {
             self.update_rows(std::slice::from_ref(alert)).await?;
         }
         Ok(())
-    }
-
-    /// Looks at no more than `most` commands.
-    pub async fn count_failed_commands(&mut self, most: u32) -> Result<Vec<(AccountName, u32)>> {
-        let sql = "SELECT account, count(*) FROM
-            (SELECT account FROM card_commands WHERE state = 'failed' LIMIT $1) AS failed
-            GROUP BY account";
-        self.all(sql, &[&most]).await
     }
 
     /// The newest first.

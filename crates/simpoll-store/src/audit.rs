@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     Db, Result,
-    sql::{Param, Table},
+    sql::{Param, Table, and_equal},
 };
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -48,13 +48,10 @@ impl Db {
     ) -> Result<Vec<AuditRecord>> {
         let AuditFilter { operator, action, target } = filter;
         let mut params: Vec<&dyn Param> = vec![&before, &most];
-        let mut conditions = String::new();
-        for (column, wanted) in [("operator", operator), ("action", action), ("target", target)] {
-            if wanted.is_some() {
-                params.push(wanted);
-                conditions += &format!(" AND {column} = ${}", params.len());
-            }
-        }
+        let conditions = and_equal(
+            &[("operator", operator), ("action", action), ("target", target)],
+            &mut params,
+        );
         let clauses = format!("WHERE id < $1{conditions} ORDER BY id DESC LIMIT $2");
         self.all(&AuditRecord::select(&clauses), &params).await
     }

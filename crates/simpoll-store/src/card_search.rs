@@ -58,7 +58,7 @@ impl Db {
     }
 
     /// The segments that hold any card, found by hopping along their index.
-    pub async fn segments(&mut self) -> Result<Vec<Profile>> {
+    async fn segments(&mut self) -> Result<Vec<Profile>> {
         let first =
             format!("SELECT {} FROM iot_cards ORDER BY {SEGMENT} LIMIT 1", Profile::names());
         let mut segments = Vec::new();

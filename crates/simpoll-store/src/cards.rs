@@ -2,7 +2,7 @@
 //!
 //! A transaction locks cards before any other row, and in the order of their ids.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use simpoll_core::{
     Card, CardBrief, CardCategory, CardId, Checks, Iccid, NetworkStatus, Pace, PoolId, Profile,
@@ -64,6 +64,12 @@ impl Db {
         self.all(&CardBrief::select("WHERE id > $1 ORDER BY id LIMIT $2"), &[&after, &most]).await
     }
 
+    /// 0 if there is none.
+    pub async fn last_card_id(&mut self) -> Result<CardId> {
+        let last: Option<CardId> = self.one("SELECT max(id) FROM iot_cards", &[]).await?;
+        Ok(last.unwrap_or_default())
+    }
+
     pub async fn lock_card(&mut self, iccid: &Iccid) -> Result<Option<Card>> {
         self.optional(&Card::select("WHERE iccid = $1 FOR UPDATE"), &[iccid]).await
     }
@@ -115,7 +121,9 @@ impl Db {
         let mut leaving: BTreeMap<PoolId, i64> = BTreeMap::new();
         for card in cards {
             self.unindex_tags(card).await?;
-            card.pool_id.inspect(|&pool| *leaving.entry(pool).or_default() += 1);
+            if let Some(pool) = card.pool_id {
+                *leaving.entry(pool).or_default() += 1;
+            }
         }
         self.count(CountChanges::removed(cards)).await?;
         self.forget_cards(&ids).await?;
@@ -150,22 +158,30 @@ impl Db {
         self.all(&CardBrief::select("WHERE NOT adopted ORDER BY id LIMIT $1"), &[&most]).await
     }
 
+    /// Counts the cards as they were read, since a change made after that has counted itself.
+    /// Those that another worker has adopted meanwhile are left out.
     pub async fn mark_adopted(&mut self, cards: &[CardBrief]) -> Result<()> {
         let ids: Vec<CardId> = cards.iter().map(|card| card.id).collect();
+        let lock = "SELECT id, adopted FROM iot_cards WHERE id = ANY($1) ORDER BY id FOR UPDATE";
+        let locked: Vec<(CardId, bool)> = self.all(lock, &[&&ids[..]]).await?;
+        let known: HashSet<CardId> =
+            locked.into_iter().filter_map(|(id, adopted)| adopted.then_some(id)).collect();
         self.execute("UPDATE iot_cards SET adopted = TRUE WHERE id = ANY($1)", &[&&ids[..]])
             .await?;
-        self.count(CountChanges::added(cards.iter().map(|card| &card.profile))).await?;
-        self.index_tags(cards.iter().map(|card| (card.id, &card.profile)).collect()).await
+        let new: Vec<&CardBrief> = cards.iter().filter(|card| !known.contains(&card.id)).collect();
+        let changes = CountChanges::added(new.iter().map(|card| &card.profile));
+        self.count(changes).await?;
+        self.index_tags(new.iter().map(|card| (card.id, &card.profile)).collect()).await
     }
 
     async fn insert_new(&mut self, rows: &[OwnCard]) -> Result<Vec<(Iccid, CardId)>> {
         const UNLESS_KNOWN: &str = "ON CONFLICT (iccid) DO NOTHING";
         if !self.is_postgres() {
             // RETURNING builds a table for each row here, and nobody else can be inserting.
-            let last: Option<CardId> = self.one("SELECT max(id) FROM iot_cards", &[]).await?;
+            let last = self.last_card_id().await?;
             self.insert_rows(rows, UNLESS_KNOWN).await?;
             let added = "SELECT iccid, id FROM iot_cards WHERE id > $1";
-            return self.all(added, &[&last.unwrap_or_default()]).await;
+            return self.all(added, &[&last]).await;
         }
         // Being ready for a conflict costs a second index probe, and bulk inserts seldom meet one.
         if rows.len() > 1 {
@@ -193,5 +209,22 @@ impl Db {
             self.execute(sql, &[&&tags[..], &card.id]).await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Store;
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_card_that_two_workers_adopt_is_counted_once() {
+        let store = Store::sqlite(":memory:".as_ref()).await.unwrap();
+        let mut db = store.begin().await.unwrap();
+        db.script("INSERT INTO iot_cards (iccid) VALUES ('89860123456789012345')").await.unwrap();
+        let cards = db.cards_to_adopt(1).await.unwrap();
+        for _ in 0..2 {
+            db.mark_adopted(&cards).await.unwrap();
+            assert_eq!(db.segment_counts().await.unwrap()[0].counts.cards, 1);
+        }
     }
 }

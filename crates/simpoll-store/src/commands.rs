@@ -9,7 +9,7 @@ use utoipa::IntoParams;
 
 use crate::{
     Db, Result,
-    sql::{Columns, Param},
+    sql::{Columns, Param, and_equal},
 };
 
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
@@ -63,18 +63,10 @@ impl Db {
     ) -> Result<Vec<CardId>> {
         let CommandFilter { state, change, reason, account } = filter;
         let mut params: Vec<&dyn Param> = vec![&after, &most];
-        let mut conditions = String::new();
-        for (column, given, wanted) in [
-            ("state", state.is_some(), state as &dyn Param),
-            ("change", change.is_some(), change),
-            ("reason", reason.is_some(), reason),
-            ("account", account.is_some(), account),
-        ] {
-            if given {
-                params.push(wanted);
-                conditions += &format!(" AND {column} = ${}", params.len());
-            }
-        }
+        let conditions = and_equal(
+            &[("state", state), ("change", change), ("reason", reason), ("account", account)],
+            &mut params,
+        );
         let sql = format!(
             "SELECT card_id FROM card_commands WHERE card_id > $1{conditions}
              ORDER BY card_id LIMIT $2"
@@ -92,6 +84,14 @@ impl Db {
         let sql = "SELECT due_at, card_id FROM card_commands
             WHERE due_at <= $1 AND (due_at, card_id) > ($2, $3) ORDER BY due_at, card_id LIMIT $4";
         self.all(sql, &[&by, &after.0, &after.1, &most]).await
+    }
+
+    /// Looks at no more than `most` commands.
+    pub async fn count_failed_commands(&mut self, most: u32) -> Result<Vec<(AccountName, u32)>> {
+        let sql = "SELECT account, count(*) FROM
+            (SELECT account FROM card_commands WHERE state = 'failed' LIMIT $1) AS failed
+            GROUP BY account";
+        self.all(sql, &[&most]).await
     }
 
     /// Sets the commands of some cards, each with its account. `None` removes a card's.

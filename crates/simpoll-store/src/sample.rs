@@ -91,8 +91,8 @@ impl Db {
     }
 
     async fn draw_evenly(&mut self, first: CardId) -> Result<Vec<CardBrief>> {
-        let last: Option<CardId> = self.one("SELECT max(id) FROM iot_cards", &[]).await?;
-        let span = (last.unwrap_or(first).0 - first.0 + 1) as f64;
+        let last = self.last_card_id().await?.max(first);
+        let span = (last.0 - first.0 + 1) as f64;
         let share = |draw: i64| (draw * STRIDE % MODULUS) as f64 / MODULUS as f64;
         let ids = (0..DRAWN).map(|draw| CardId(first.0 + (span * share(draw)) as i64));
         self.card_briefs(&ids.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()).await

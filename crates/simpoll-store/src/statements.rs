@@ -9,11 +9,6 @@ use simpoll_core::{AccountName, CardId, Checks, Meter, Profile};
 use crate::{Db, Result, sql::Columns};
 
 impl Db {
-    pub async fn last_card_id(&mut self) -> Result<CardId> {
-        let last: Option<CardId> = self.one("SELECT max(id) FROM iot_cards", &[]).await?;
-        Ok(last.unwrap_or_default())
-    }
-
     pub async fn meters(
         &mut self,
         account: &AccountName,

@@ -11,6 +11,7 @@ mod value;
 
 mod bulk;
 mod copy;
+mod filter;
 mod grid;
 mod postgres;
 mod sqlite;
@@ -18,6 +19,7 @@ mod sqlite;
 use std::path::Path;
 
 pub use copy::back_up_sqlite;
+pub(crate) use filter::and_equal;
 pub(crate) use record::{Column, Columns, FromRow, Row, Table};
 pub(crate) use value::{Field, Param, Value};
 
