@@ -1,5 +1,7 @@
 //! The columns that a reader wants, and how they are found in a header.
 
+use std::{iter, sync::Arc};
+
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{FileError, source::Record, value::Unit};
@@ -26,7 +28,7 @@ enum Role {
 /// Where the wanted columns stand in one table.
 #[derive(Debug)]
 pub(crate) struct Header {
-    pub headings: std::sync::Arc<[String]>,
+    pub headings: Arc<[String]>,
     /// One entry for each wanted column.
     pub places: Vec<Option<Place>>,
     /// The table has no header row, and is read as a list of ICCIDs.
@@ -91,13 +93,19 @@ impl Column {
 
     /// Which of the column's names a folded heading is.
     fn alias_number(&self, heading: &str) -> Option<usize> {
-        [self.name].iter().chain(self.aliases).position(|alias| {
+        let may_follow = |ending: &str| {
+            ending.is_empty() || self.role == Role::Size && unit_in_heading(ending).is_some()
+        };
+        self.endings(heading).position(|ending| ending.is_some_and(may_follow))
+    }
+
+    /// For each of the column's names, what follows it if the folded heading starts with it.
+    fn endings<'a>(&self, heading: &'a str) -> impl Iterator<Item = Option<&'a str>> {
+        iter::once(&self.name).chain(self.aliases).map(move |alias| {
             // Aliases are written in lower case, so they need no full folding.
             let mut rest = heading.chars();
             let mut letters = alias.chars().filter(|letter| letter.is_alphanumeric());
-            letters.all(|letter| rest.next() == Some(letter))
-                && (rest.as_str().is_empty()
-                    || self.role == Role::Size && unit_in_heading(rest.as_str()).is_some())
+            letters.all(|letter| rest.next() == Some(letter)).then_some(rest.as_str())
         })
     }
 }
@@ -126,11 +134,9 @@ impl Header {
         }
         let place = |position| {
             let heading = fold(record.text(position));
-            let unit = heading.char_indices().find_map(|(at, _)| {
-                let (name, rest) = heading.split_at(at);
-                columns.iter().find_map(|column| column.alias_number(name))?;
-                unit_in_heading(rest)
-            });
+            // The unit is all that follows the name, or `MBytes` would be read as bytes.
+            let endings = columns.iter().flat_map(|column| column.endings(&heading));
+            let unit = endings.flatten().find_map(unit_in_heading);
             Place { position, unit }
         };
         Ok(Some(Self {

@@ -55,6 +55,14 @@ fn a_heading_gives_its_unit_to_cells_that_have_none() {
 }
 
 #[test]
+fn a_heading_whose_unit_only_ends_in_a_known_one_gives_none() {
+    for heading in ["Value (MBytes)", "流量（兆字节）"] {
+        assert!(size(heading, "2").unwrap_err().contains("no unit"), "{heading}");
+        assert_eq!(size(heading, "2GB"), Ok(2 << 30), "{heading}");
+    }
+}
+
+#[test]
 fn a_doubtful_size_is_rejected_with_its_cause() {
     let causes = [
         ("1024", "no unit"),
