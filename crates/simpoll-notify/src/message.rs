@@ -24,7 +24,7 @@ pub struct Message {
 impl Message {
     pub(crate) fn subject(&self) -> String {
         const BYTES: usize = 200;
-        cut(format!("{PREFIX} {}", one_line(&self.title)), BYTES)
+        cut(self.first_line(), BYTES)
     }
 
     pub(crate) fn email_text(&self) -> String {
@@ -39,8 +39,11 @@ impl Message {
     }
 
     fn text(&self) -> String {
-        let title = format!("{PREFIX} {}", one_line(&self.title));
-        self.lines.iter().fold(title, |text, line| text + "\n" + &one_line(line))
+        self.lines.iter().fold(self.first_line(), |text, line| text + "\n" + &one_line(line))
+    }
+
+    fn first_line(&self) -> String {
+        format!("{PREFIX} {}", one_line(&self.title))
     }
 }
 
