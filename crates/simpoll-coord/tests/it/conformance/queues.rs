@@ -17,6 +17,7 @@ on_both!(
     no_later_than_only_moves_forward,
     within_moves_only_routine_cards_outside_the_range,
     a_sweep_leaves_live_claims_alone,
+    urging_leaves_live_claims_alone_and_can_be_kept_to_due_cards,
     a_backlog_counts_due_cards_and_names_the_oldest_routine_one,
     any_card_id_and_any_time_can_be_queued,
     large_batches_lose_no_card,
@@ -133,6 +134,22 @@ async fn a_sweep_leaves_live_claims_alone(rig: Rig) {
     rig.clock().advance(CLAIM_FOR + secs(1));
     rig.put([1], within(100, 200, false)).await;
     assert_eq!(rig.due_time(1).await, Some(at(100)));
+}
+
+async fn urging_leaves_live_claims_alone_and_can_be_kept_to_due_cards(rig: Rig) {
+    rig.put([1], by(0)).await;
+    let until = rig.claim_one().await.until;
+    rig.put([2], by(-5)).await;
+    rig.put([3], by(60)).await;
+    for (only_if_due, expected) in [
+        (true, [Some(until), Some(at(0)), Some(at(60)), None]),
+        (false, [Some(until), Some(at(0)), Some(at(0)), Some(at(0))]),
+    ] {
+        rig.put(1..=4, Placement::Urge { rank: 0, only_if_due }).await;
+        for (card, expected) in (1..).zip(expected) {
+            assert_eq!(rig.due_time(card).await, expected, "card {card}, {only_if_due}");
+        }
+    }
 }
 
 async fn a_backlog_counts_due_cards_and_names_the_oldest_routine_one(rig: Rig) {
