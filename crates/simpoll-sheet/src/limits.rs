@@ -3,7 +3,7 @@
 /// Bytes in a file.
 pub const FILE_BYTES: u64 = 4 << 30;
 
-/// Rows in a file, over all its sheets.
+/// Rows in a workbook, over all its sheets, or lines in a text file. Empty ones do not count.
 pub const ROWS: u64 = 20_000_000;
 
 /// Columns in a row, as in Excel.

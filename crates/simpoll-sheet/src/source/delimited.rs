@@ -8,7 +8,11 @@ use std::{
     io::{self, Seek},
 };
 
-use super::{Halt, Kind, Record, Sink, lines::Lines, record::ROW_TOO_LONG};
+use super::{
+    Halt, Kind, Record, Sink,
+    lines::{Lines, count_filled},
+    record::ROW_TOO_LONG,
+};
 use crate::{
     FileError,
     cell::{resembles_iccid, trim},
@@ -24,6 +28,10 @@ const BAD_QUOTE: &str = "a double quote opens a cell and is not closed at the ce
 
 pub fn read(mut file: &File, sink: &mut impl Sink) -> Result<(), Halt> {
     let length = file.metadata()?.len();
+    // Counted first, so that a file with too many rows is refused before any of it is used.
+    if length > 2 * limits::ROWS && count_filled(file)? > limits::ROWS {
+        return Err(FileError::TooLarge { limit: limits::ROWS, of: "lines" }.into());
+    }
     let mut lines = Lines::new(file)?;
     let mut record = Record::default();
 

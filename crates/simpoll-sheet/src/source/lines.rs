@@ -3,7 +3,7 @@
 use std::{
     collections::VecDeque,
     fs::File,
-    io::{self, BufRead},
+    io::{self, BufRead, Seek},
 };
 
 use super::encoding::decoded;
@@ -15,6 +15,21 @@ pub struct Lines<'a> {
     ahead: VecDeque<String>,
     /// The last line ended in a carriage return, so a line feed next belongs to it.
     after_return: bool,
+}
+
+/// How many of a file's lines are not empty. It leaves the file at its start.
+pub fn count_filled(mut file: &File) -> io::Result<u64> {
+    let (mut text, mut count, mut in_line) = (decoded(file)?, 0, false);
+    while let chunk @ [_, ..] = text.fill_buf()? {
+        for byte in chunk {
+            let was_in_line = std::mem::replace(&mut in_line, !matches!(byte, b'\n' | b'\r'));
+            count += u64::from(in_line && !was_in_line);
+        }
+        let length = chunk.len();
+        text.consume(length);
+    }
+    file.rewind()?;
+    Ok(count)
 }
 
 impl<'a> Lines<'a> {
