@@ -52,10 +52,10 @@ impl Unit {
     pub(crate) fn named(lower_case: &str) -> Option<Self> {
         let power = match lower_case {
             "b" | "byte" | "bytes" | "字节" => 0,
-            "k" | "kb" | "kib" => 1,
-            "m" | "mb" | "mib" | "兆" => 2,
-            "g" | "gb" | "gib" => 3,
-            "t" | "tb" | "tib" => 4,
+            "k" | "kb" | "kib" | "kbyte" | "kbytes" | "kilobytes" | "千字节" => 1,
+            "m" | "mb" | "mib" | "mbyte" | "mbytes" | "megabytes" | "兆" | "兆字节" => 2,
+            "g" | "gb" | "gib" | "gbyte" | "gbytes" | "gigabytes" | "吉字节" => 3,
+            "t" | "tb" | "tib" | "tbyte" | "tbytes" | "terabytes" => 4,
             _ => return None,
         };
         Some(Self(1024_i64.pow(power)))

@@ -46,8 +46,15 @@ fn sizes_are_powers_of_1024() {
 
 #[test]
 fn a_heading_gives_its_unit_to_cells_that_have_none() {
-    for heading in ["value_mb", "Value (MB)", "value in MB", "流量（单位：M）", "流量/MB"]
-    {
+    for heading in [
+        "value_mb",
+        "Value (MB)",
+        "value in MB",
+        "流量（单位：M）",
+        "流量/MB",
+        "Value (MBytes)",
+        "流量（兆字节）",
+    ] {
         assert_eq!(size(heading, "2"), Ok(2 << 20), "{heading}");
         assert_eq!(size(heading, "2GB"), Ok(2 << 30), "{heading}");
     }
@@ -56,7 +63,7 @@ fn a_heading_gives_its_unit_to_cells_that_have_none() {
 
 #[test]
 fn a_heading_whose_unit_only_ends_in_a_known_one_gives_none() {
-    for heading in ["Value (MBytes)", "流量（兆字节）"] {
+    for heading in ["Value (petabytes)", "流量（万字节）"] {
         assert!(size(heading, "2").unwrap_err().contains("no unit"), "{heading}");
         assert_eq!(size(heading, "2GB"), Ok(2 << 30), "{heading}");
     }
