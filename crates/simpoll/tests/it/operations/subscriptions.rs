@@ -129,6 +129,18 @@ async fn a_receiver_that_is_gone_is_disabled_and_reported_and_can_catch_up(on: D
     assert_eq!(distinct_ids(&inbox), 3);
 }
 
+on_both!(a_receiver_that_cannot_be_served_disturbs_no_other);
+async fn a_receiver_that_cannot_be_served_disturbs_no_other(on: Deployment) {
+    let (app, inbox) = (quiet_app(on).await, Inbox::start().await);
+    app.api.subscribe(&inbox, &[]).await;
+    app.refuse_updates("receivers", "NEW.id = 1").await;
+    let healthy = app.api.subscribe(&inbox, &[]).await;
+    app.add_events("stopped", 200).await;
+    app.logs.wait_for("WARN", "a receiver could not be served").await;
+    app.api.wait_for(&healthy, is_caught_up).await;
+    assert_eq!((inbox.requests().len(), distinct_ids(&inbox)), (200, 200));
+}
+
 on_both!(waiting_events_can_be_retried_at_once_or_dropped_with_their_kind);
 async fn waiting_events_can_be_retried_at_once_or_dropped_with_their_kind(on: Deployment) {
     let (app, inbox) = (quiet_app(on).await, Inbox::start().await);
@@ -137,8 +149,9 @@ async fn waiting_events_can_be_retried_at_once_or_dropped_with_their_kind(on: De
     app.add_events("stopped", 1).await;
     app.api.wait_for(&subscription, |shown| shown["failing_since"].is_string()).await;
     app.sql("UPDATE deliveries SET due_at = '2999-01-01T00:00:00.000000Z'").await;
+    let sent = inbox.requests().len();
     app.api.post(&format!("{subscription}/retry"), Value::Null).await;
-    inbox.wait_for(2).await;
+    inbox.wait_for(sent + 1).await;
     let narrowed =
         app.api.put(&subscription, json!({ "name": "shop", "kinds": ["resumed"] })).await;
     assert_eq!(narrowed["pending"], 0);
