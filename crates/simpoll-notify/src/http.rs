@@ -3,7 +3,7 @@
 use std::{
     error::Error,
     io, iter,
-    net::{IpAddr, SocketAddr},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     time::Duration,
 };
 
@@ -21,8 +21,9 @@ use crate::{Failure, InvalidChannel, Remedy, Secret};
 const URL_BYTES: usize = 2000;
 const LONGEST_WAIT: Duration = Duration::from_hours(24);
 
-const LINK_LOCAL: InvalidChannel =
-    InvalidChannel("the URL leads to a link-local address, where no receiver belongs");
+const METADATA: InvalidChannel = InvalidChannel(
+    "the URL leads to a link-local or cloud metadata address, where no receiver belongs",
+);
 
 #[derive(Clone, Debug)]
 pub struct Client(reqwest::Client);
@@ -36,7 +37,7 @@ impl Client {
             .user_agent(concat!("simpoll/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
             .no_proxy()
-            .dns_resolver(NoLinkLocal);
+            .dns_resolver(NoMetadata);
         builder.build().map(Self)
     }
 
@@ -61,8 +62,8 @@ pub fn parse_url(url: &Secret) -> Result<Url, InvalidChannel> {
             "the URL must start with https:// or http://, and be under 2000 bytes",
         ))?;
     match url.host() {
-        Some(Host::Ipv4(address)) if is_link_local(address.into()) => Err(LINK_LOCAL),
-        Some(Host::Ipv6(address)) if is_link_local(address.into()) => Err(LINK_LOCAL),
+        Some(Host::Ipv4(address)) if is_metadata(address.into()) => Err(METADATA),
+        Some(Host::Ipv6(address)) if is_metadata(address.into()) => Err(METADATA),
         _ => Ok(url),
     }
 }
@@ -97,22 +98,24 @@ fn retry_after(response: &Response, now: DateTime<Utc>) -> Option<Duration> {
 
 /// Cloud hosts hand out their credentials at such addresses. Private and loopback ones are
 /// allowed, because a back office usually has one.
-fn is_link_local(address: IpAddr) -> bool {
+fn is_metadata(address: IpAddr) -> bool {
+    const ALIBABA_CLOUD: Ipv4Addr = Ipv4Addr::new(100, 100, 100, 200);
+    const AWS: Ipv6Addr = Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254);
     match address.to_canonical() {
-        IpAddr::V4(address) => address.is_link_local(),
-        IpAddr::V6(address) => address.is_unicast_link_local(),
+        IpAddr::V4(address) => address.is_link_local() || address == ALIBABA_CLOUD,
+        IpAddr::V6(address) => address.is_unicast_link_local() || address == AWS,
     }
 }
 
-struct NoLinkLocal;
+struct NoMetadata;
 
-impl Resolve for NoLinkLocal {
+impl Resolve for NoMetadata {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
             let found: Vec<SocketAddr> =
                 tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
-            if found.iter().any(|address| is_link_local(address.ip())) {
-                return Err(io::Error::other(LINK_LOCAL.0).into());
+            if found.iter().any(|address| is_metadata(address.ip())) {
+                return Err(io::Error::other(METADATA.0).into());
             }
             Ok(Box::new(found.into_iter()) as _)
         })
@@ -124,9 +127,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn link_local_addresses_are_told_from_private_ones() {
-        let judge = |address: &str| is_link_local(address.parse().unwrap());
+    fn metadata_addresses_are_told_from_private_ones() {
+        let judge = |address: &str| is_metadata(address.parse().unwrap());
         assert!(["169.254.1.2", "::ffff:169.254.1.2", "fe80::2"].into_iter().all(judge));
+        assert!(["100.100.100.200", "fd00:ec2::254"].into_iter().all(judge));
         assert!(!["10.0.0.2", "127.0.0.1", "::1"].into_iter().any(judge));
     }
 }
