@@ -37,6 +37,8 @@ impl Switch<'_> {
             self.exempt(None);
         }
         let cover = ledger.cover();
+        // A card that is adopted with allowance left loses this reason before it ever shows.
+        let inherited = self.standing.stop_memory.inherited.first().copied();
         let reasons = self.reasons(ledger, cover, real_name);
         let before = std::mem::replace(&mut self.standing.stop_reasons, reasons);
         let after = &self.standing.stop_reasons;
@@ -51,7 +53,7 @@ impl Switch<'_> {
             };
             self.log.push(Happening::ReasonAdded { reason, package });
         }
-        let reason = after.first().or(before.first()).copied();
+        let reason = after.first().or(before.first()).copied().or(inherited);
         if before.is_empty() && !self.standing.stop_memory.ours {
             self.doubt_status();
         }

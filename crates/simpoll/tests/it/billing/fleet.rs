@@ -5,29 +5,29 @@ use std::{collections::BTreeMap, fmt::Write};
 use chrono::SecondsFormat;
 use fastrand::Rng;
 use simpoll_core::NetworkStatus;
+use tokio::sync::Mutex;
 
 use super::*;
 
+const FLEET_SIZE: usize = 100_000;
 const POOL_SIZE: usize = 20;
-
-on_cluster!(a_fleet_of_100_000_moves_in);
-async fn a_fleet_of_100_000_moves_in(on: Deployment) {
-    move_in(on, 100_000, ["packages", "cards"]).await;
-}
 
 on_both!(a_fleet_moves_in_with_its_cards_first);
 async fn a_fleet_moves_in_with_its_cards_first(on: Deployment) {
-    move_in(on, 2000, ["cards", "packages"]).await;
+    move_in(on, ["cards", "packages"]).await;
 }
 
 on_both!(a_fleet_moves_in_with_its_packages_first);
 async fn a_fleet_moves_in_with_its_packages_first(on: Deployment) {
-    move_in(on, 2000, ["packages", "cards"]).await;
+    move_in(on, ["packages", "cards"]).await;
 }
 
-async fn move_in(on: Deployment, size: usize, files: [&str; 2]) {
+async fn move_in(on: Deployment, files: [&str; 2]) {
+    // Each keeps a core busy, and together they would starve the other tests.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::const_new(());
+    let _turn = ONE_AT_A_TIME.lock().await;
     let app = shop_with(on, &format!("{ACCOUNT}batch_size = 200\nstatus_every = '0s'\n")).await;
-    let (api, fleet) = (&app.api, Fleet::draw(size));
+    let (api, fleet) = (&app.api, Fleet::draw());
     api.remove_configs().await;
     api.put("/policies/account/default", json!({ "enforcement": "observe" })).await;
     for (number, card) in fleet.cards.iter().enumerate() {
@@ -56,6 +56,15 @@ async fn move_in(on: Deployment, size: usize, files: [&str; 2]) {
     let observed =
         observed.map(|command| (command["iccid"].as_str().unwrap().into(), change(command)));
     assert_eq!(observed.collect::<BTreeMap<_, _>>(), expected);
+    for (name, change) in [("stop", Change::Stop), ("resume", Change::Resume)] {
+        let list = api.csv_lines(&format!("/commands/export?state=observed&change={name}")).await;
+        let mut exported: Vec<Vec<&str>> =
+            list[1..].iter().map(|row| row.split(',').collect()).collect();
+        exported.sort();
+        let wanted = expected.iter().filter(|(_, it)| **it == change).map(|(iccid, _)| iccid);
+        assert!(exported.iter().map(|row| row[0]).eq(wanted));
+        assert!(exported.iter().all(|row| row[2..5] == [name, "observed", "exhausted"]));
+    }
     assert_eq!(app.carrier.record().changes().len(), 0);
 
     api.delete("/policies/account/default").await;
@@ -70,7 +79,7 @@ async fn move_in(on: Deployment, size: usize, files: [&str; 2]) {
     );
 
     let cards = all(api, "/cards?").await;
-    assert_eq!(cards.len(), size);
+    assert_eq!(cards.len(), FLEET_SIZE);
     for card in cards {
         let number = card["iccid"].as_str().unwrap()[5..].parse().unwrap();
         assert_eq!(card["remaining_bytes"].as_i64(), fleet.remaining(number), "{card}");
@@ -126,9 +135,9 @@ struct OldCard {
 }
 
 impl Fleet {
-    fn draw(size: usize) -> Self {
-        let mut rng = Rng::with_seed(size as u64);
-        let pools = (0..size / 10 / POOL_SIZE)
+    fn draw() -> Self {
+        let mut rng = Rng::with_seed(100_000);
+        let pools = (0..FLEET_SIZE / 10 / POOL_SIZE)
             .map(|pool| [1000, 990].get(pool % 100).copied().unwrap_or(300));
         let pools: Vec<i64> = pools.collect();
         let card = |number| {
@@ -142,7 +151,7 @@ impl Fleet {
             let uses = (stopped_for.is_none() && rng.u8(..10) == 0).then(|| rng.i64(0..40));
             OldCard { packages, stopped_for, uses }
         };
-        Self { cards: (0..size).map(card).collect(), pools }
+        Self { cards: (0..FLEET_SIZE).map(card).collect(), pools }
     }
 
     fn pool_of(&self, number: usize) -> Option<usize> {
