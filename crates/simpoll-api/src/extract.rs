@@ -8,6 +8,7 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use simpoll_engine::Paging;
 
 use crate::{Problem, problem::Result};
@@ -25,6 +26,9 @@ pub(crate) struct Listing<F>(pub F, pub Paging);
 
 /// JSON, whatever the content type says, of up to 2 MiB and 128 levels.
 pub(crate) struct Body<T>(pub T);
+
+/// A [`Body`] whose `id` is ignored, so that what GET answered can be sent back as it is.
+pub(crate) struct BodyWithoutId<T>(pub T);
 
 impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Id<T> {
     type Rejection = Problem;
@@ -71,12 +75,26 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         if bytes.trim_ascii_start().starts_with(b"[") {
             return Err(Problem::invalid("the body must be a JSON object, not a list"));
         }
-        let json = axum::Json::from_bytes(if bytes.is_empty() { b"{}" } else { &bytes });
-        json.map(|json| Self(json.0)).map_err(|rejection| match rejection.status() {
-            StatusCode::UNPROCESSABLE_ENTITY => Problem::invalid(rejection.body_text()),
-            status => Problem::new(status, "malformed_body", rejection.body_text()),
-        })
+        json(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
     }
+}
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for BodyWithoutId<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let Body(mut fields) = Body::<Map<String, Value>>::from_request(request, state).await?;
+        fields.remove("id");
+        json(Value::from(fields).to_string().as_bytes()).map(Self)
+    }
+}
+
+/// Its errors name the field at fault.
+fn json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    axum::Json::from_bytes(bytes).map(|json| json.0).map_err(|rejection| match rejection.status() {
+        StatusCode::UNPROCESSABLE_ENTITY => Problem::invalid(rejection.body_text()),
+        status => Problem::new(status, "malformed_body", rejection.body_text()),
+    })
 }
 
 pub(crate) fn query<T: DeserializeOwned>(

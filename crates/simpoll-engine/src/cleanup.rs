@@ -146,7 +146,7 @@ impl Engine {
 
     /// The newest first.
     pub async fn cleanup_runs(&self, paging: &Paging) -> Result<Page<CleanupRun>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let runs = self.store.read().await?.cleanup_runs(before, limit + 1).await?;
         Ok(Page::cut(runs, limit, |run| run.id))
     }

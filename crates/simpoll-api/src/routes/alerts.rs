@@ -1,4 +1,3 @@
-use serde_json::{Map, Value};
 use simpoll_core::{
     Alert, AlertRule, AlertRuleId, AlertTerms, Measure, MeasureInfo, Silence, SilenceId,
     SilenceTerms,
@@ -6,7 +5,7 @@ use simpoll_core::{
 use simpoll_engine::AlertFilter;
 
 use super::prelude::*;
-use crate::Problem;
+use crate::extract::BodyWithoutId;
 
 pub(super) fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new()
@@ -71,11 +70,8 @@ async fn replace_alert_rule(
     State(engine): State<Shared>,
     Admin(caller): Admin,
     Id(id): Id<AlertRuleId>,
-    Body(mut fields): Body<Map<String, Value>>,
+    BodyWithoutId(terms): BodyWithoutId<AlertTerms>,
 ) -> Result<Json<AlertRule>> {
-    // What GET answered can be sent back as it is.
-    fields.remove("id");
-    let terms = serde_json::from_value(fields.into()).map_err(Problem::invalid)?;
     Ok(Json(engine.replace_alert_rule(&caller, AlertRule { id, terms }).await?))
 }
 

@@ -1,8 +1,7 @@
-use serde_json::{Map, Value};
 use simpoll_core::{ConfigId, PollingConfig, PollingRule};
 
 use super::prelude::*;
-use crate::Problem;
+use crate::extract::BodyWithoutId;
 
 pub(super) fn routes() -> OpenApiRouter<Shared> {
     OpenApiRouter::new().routes(routes!(list_configs, create_config)).routes(routes!(
@@ -49,11 +48,8 @@ async fn replace_config(
     State(engine): State<Shared>,
     Admin(caller): Admin,
     Id(id): Id<ConfigId>,
-    Body(mut fields): Body<Map<String, Value>>,
+    BodyWithoutId(rule): BodyWithoutId<PollingRule>,
 ) -> Result<Json<PollingConfig>> {
-    // What GET answered can be sent back as it is.
-    fields.remove("id");
-    let rule = serde_json::from_value(fields.into()).map_err(Problem::invalid)?;
     Ok(Json(engine.replace_config(&caller, PollingConfig { id, rule }).await?))
 }
 

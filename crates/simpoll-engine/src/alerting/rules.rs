@@ -19,7 +19,7 @@ const FURTHEST_SILENCE: TimeDelta = TimeDelta::days(366);
 impl Engine {
     /// The newest first.
     pub async fn alerts(&self, filter: &AlertFilter, paging: &Paging) -> Result<Page<Alert>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let alerts = self.store.read().await?.alerts(filter, before, limit + 1).await?;
         Ok(Page::cut(alerts, limit, |alert| alert.id.0))
     }
@@ -69,7 +69,7 @@ impl Engine {
 
     /// The newest first.
     pub async fn silences(&self, paging: &Paging) -> Result<Page<Silence>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let silences = self.store.read().await?.silences(before, limit + 1).await?;
         Ok(Page::cut(silences, limit, |silence| silence.id.0))
     }

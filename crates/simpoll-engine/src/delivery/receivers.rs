@@ -85,7 +85,7 @@ impl Engine {
         id: ReceiverId,
         paging: &Paging,
     ) -> Result<Page<Delivery>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         self.find_receiver(purpose, id).await?;
         let deliveries = self.store.read().await?.deliveries(id, before, limit + 1).await?;
         Ok(Page::cut(deliveries, limit, |delivery| delivery.id))

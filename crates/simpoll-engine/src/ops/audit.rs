@@ -15,7 +15,7 @@ impl Engine {
         filter: &AuditFilter,
         paging: &Paging,
     ) -> Result<Page<AuditRecord>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let records = self.store.read().await?.audit_records(filter, before, limit + 1).await?;
         Ok(Page::cut(records, limit, |record| record.id))
     }

@@ -138,7 +138,9 @@ impl Engine {
         settling.schedule(card.id, &card.profile, &card.checks);
         settling.send().await;
         self.deliver_parked(caller, std::slice::from_ref(&card.iccid)).await?;
-        self.card_view(card).await
+        // A package that was waiting for the card may have changed it.
+        let delivered = self.store.read().await?.card(&card.iccid).await?;
+        self.card_view(delivered.unwrap_or(card)).await
     }
 
     pub async fn edit_card(
@@ -184,9 +186,18 @@ impl Engine {
 
     /// The next cards for a bulk action.
     pub(crate) async fn find_step(&self, filter: &CardFilter, after: CardId) -> Result<FoundCards> {
+        self.find_cards(filter, after, BULK_STEP).await
+    }
+
+    pub(crate) async fn find_cards(
+        &self,
+        filter: &CardFilter,
+        after: CardId,
+        most: u32,
+    ) -> Result<FoundCards> {
         let mut db = self.store.read().await?;
         let configs = self.fresh_configs(&mut db).await?;
-        Ok(db.find_cards(filter, &configs, after, BULK_STEP as usize).await?)
+        Ok(db.find_cards(filter, &configs, after, most as usize).await?)
     }
 
     /// A card on an account that is not configured would never be polled.

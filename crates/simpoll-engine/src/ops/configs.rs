@@ -4,7 +4,7 @@ use serde_json::json;
 use simpoll_core::{Caller, ConfigId, Configs, PollingConfig, PollingRule};
 use simpoll_store::Db;
 
-use super::check_length;
+use super::check_tag;
 use crate::{Engine, Error, Result};
 
 const MOST_CONFIGS: usize = 1000;
@@ -55,7 +55,7 @@ impl Engine {
 
     pub(crate) fn check_rule(&self, rule: &PollingRule) -> Result<()> {
         rule.validate().map_err(Error::Invalid)?;
-        check_length("tag", rule.tag.as_deref(), 64)?;
+        rule.tag.as_deref().map_or(Ok(()), check_tag)?;
         rule.account.iter().try_for_each(|account| self.check_account(account))
     }
 

@@ -63,7 +63,7 @@ impl Engine {
 
     /// The newest first. It includes the events of the card's pool.
     pub async fn timeline(&self, iccid: &Iccid, paging: &Paging) -> Result<Page<Event>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let mut db = self.store.read().await?;
         let card = db.card(iccid).await?.ok_or(Error::NotFound("card"))?;
         Ok(Page::cut(db.timeline(&card, before, limit + 1).await?, limit, |event| event.id))

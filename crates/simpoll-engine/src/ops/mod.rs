@@ -41,6 +41,8 @@ pub use queues::{Queues, Readiness};
 pub use stops::{Exemption, Remark, Replacement, ResumeRequest, StopRequest};
 pub use tokens::{ApiToken, IssuedToken, Tokens};
 
+use simpoll_core::Tags;
+
 use crate::{Error, Result};
 
 /// The cards that one transaction of a bulk action takes.
@@ -71,4 +73,13 @@ pub(crate) fn given<'de, T: serde::Deserialize<'de>, D: serde::Deserializer<'de>
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
+}
+
+/// A rule about a tag that no card can have would silently match nothing.
+fn check_tag(tag: &str) -> Result<()> {
+    match Tags::try_from(vec![tag.to_owned()]) {
+        Ok(tags) if tags.contains(tag) => Ok(()),
+        Ok(_) => Err(Error::Invalid("a tag has no space at either end".into())),
+        Err(error) => Err(Error::Invalid(error.to_string())),
+    }
 }

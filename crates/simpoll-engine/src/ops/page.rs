@@ -43,6 +43,11 @@ impl Paging {
             .ok_or_else(|| Error::Invalid("limit must be 1 to 1000".into()))
     }
 
+    /// For a list with the newest first: every item of the page has a lower key than this.
+    pub(crate) fn before(&self) -> Result<i64> {
+        Ok(self.key()?.unwrap_or(i64::MAX))
+    }
+
     /// The key of the last item of the page before.
     pub(crate) fn key(&self) -> Result<Option<i64>> {
         let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty());

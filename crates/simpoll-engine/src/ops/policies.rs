@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 use serde_json::json;
-use simpoll_core::{Caller, Policies, Policy, PolicyScope, Tags};
+use simpoll_core::{Caller, Policies, Policy, PolicyScope};
 use simpoll_store::Subject;
 use utoipa::ToSchema;
 
+use super::check_tag;
 use crate::{Engine, Error, Result};
 
 /// Every transaction reads them all.
@@ -62,14 +63,14 @@ impl Engine {
         if policy.test_allowance_bytes.is_some_and(i64::is_negative) {
             return invalid("test_allowance_bytes must not be negative");
         }
-        match (scope, Tags::try_from(vec![name.to_owned()])) {
-            (PolicyScope::Account, _) => {
+        match scope {
+            PolicyScope::Account => {
                 self.check_account(&simpoll_core::AccountName::from_stored(name))
             }
-            (_, Err(error)) => invalid(&error.to_string()),
-            (_, Ok(tags)) if !tags.contains(name) => invalid("a tag has no space at either end"),
-            _ if policy.brake_budget.is_some() => invalid("only an account has a brake_budget"),
-            _ => Ok(()),
+            PolicyScope::Tag if policy.brake_budget.is_some() => {
+                invalid("only an account has a brake_budget")
+            }
+            PolicyScope::Tag => check_tag(name),
         }
     }
 }

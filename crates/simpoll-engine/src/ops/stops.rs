@@ -128,7 +128,7 @@ impl Engine {
         exemption: Option<Exemption>,
     ) -> Result<CardView> {
         let until = exemption.as_ref().map(|exemption| exemption.until);
-        if until.is_some_and(|until| until <= self.now() || until.year() > 9000) {
+        if until.is_some_and(|until| until <= self.now() || until.year() >= 9000) {
             return Err(Error::Invalid(
                 "until must lie in the future, before the year 9000".into(),
             ));

@@ -28,7 +28,9 @@ pub(super) async fn expand(engine: Arc<Engine>) -> Result<Duration> {
     let mut rest = if triggers.is_empty() { REST } else { REST_WHILE_EXPANDING };
     for seen in triggers.iter().filter(|trigger| trigger.waiting() < MOST_WAITING) {
         let filter = seen.filter.clone().unwrap_or_default();
-        let found = engine.find_step(&filter, seen.after_card).await?;
+        // Small steps would fall behind the checks, and leave the slots to routine work.
+        let room = (MOST_WAITING - seen.waiting()) as u32;
+        let found = engine.find_cards(&filter, seen.after_card, room.clamp(STEP / 4, STEP)).await?;
         let mut db = engine.store.begin().await?;
         let unmoved = |it: &Trigger| {
             (it.state, it.total_is_final, it.after_card)

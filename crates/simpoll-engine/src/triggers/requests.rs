@@ -58,7 +58,7 @@ struct Opening {
 impl Engine {
     /// The newest first.
     pub async fn triggers(&self, filter: &TriggerFilter, paging: &Paging) -> Result<Page<Trigger>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let triggers = self.store.read().await?.triggers(filter.state, before, limit + 1).await?;
         Ok(Page::cut(triggers, limit, |trigger| trigger.id.0))
     }

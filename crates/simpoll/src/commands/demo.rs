@@ -60,7 +60,7 @@ impl Demo {
             accounts: [(Default::default(), account.into_iter().collect())].into(),
             ..Config::default()
         };
-        match self.listen {
+        match self.listen.filter(|listen| !listen.is_empty()) {
             Some(listen) => config.listen = listen,
             None if config.bind().await.is_err() => config.listen = "127.0.0.1:0".into(),
             None => {}

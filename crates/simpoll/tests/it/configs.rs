@@ -62,11 +62,15 @@ async fn a_wrong_config_is_refused_with_the_field_named(on: Deployment) {
         (json!({ "name": "x", "card_data_check_min_interval": 0 }), "check_min_interval"),
         (json!({ "name": "x", "real_name_status": 2 }), "real_name_status"),
         (json!({ "name": "x", "account": "nowhere" }), "nowhere"),
+        (json!({ "name": "x", "tag": "a,b" }), "no comma"),
+        (json!({ "name": "x", "tag": "a " }), "no space"),
         (json!({ "name": "x", "priorty": 1 }), "priorty"),
     ] {
-        let (status, problem) = app.api.call("POST", "/configs", body).await;
-        assert_eq!(status, 422);
-        assert!(problem["detail"].as_str().unwrap().contains(named), "{problem}");
+        for (method, path) in [("POST", "/configs"), ("PUT", "/configs/1")] {
+            let (status, problem) = app.api.call(method, path, body.clone()).await;
+            assert_eq!(status, 422);
+            assert!(problem["detail"].as_str().unwrap().contains(named), "{problem}");
+        }
     }
     assert_eq!(app.api.call("DELETE", "/configs/99", Value::Null).await.0, 404);
 }

@@ -96,7 +96,7 @@ impl Engine {
 
     /// The newest first.
     pub async fn imports(&self, paging: &Paging) -> Result<Page<Import>> {
-        let (limit, before) = (paging.limit()?, paging.key()?.unwrap_or(i64::MAX));
+        let (limit, before) = (paging.limit()?, paging.before()?);
         let imports = self.store.read().await?.imports(before, limit + 1).await?;
         let imports = imports.into_iter().map(|import| self.failed_if_silent(import)).collect();
         Ok(Page::cut(imports, limit, |import| import.id.0))

@@ -42,7 +42,9 @@ pub(super) fn read<L: Loader>(
     });
     added?;
     let summary = summary.map_err(|error| match error {
-        FileError::Io(error) => Error::Internal(format!("an upload cannot be read: {error}")),
+        FileError::Io(error) => {
+            Error::Unavailable(format!("an upload in TMPDIR cannot be read or copied: {error}"))
+        }
         error => Error::Invalid(error.to_string()),
     })?;
     // A receiver that is gone has its own error to report.

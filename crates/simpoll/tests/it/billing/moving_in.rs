@@ -88,6 +88,9 @@ async fn a_package_waits_for_its_card_however_that_arrives(on: Deployment) {
     app.api.import("/packages/import", file).await;
     app.api.import("/packages/import", file).await;
     assert_eq!(app.api.items("/packages/parked").await.len(), 3);
+    let spent = "iccid,period,allowance_bytes,opening_used_bytes\n#4,once,5,5\n";
+    app.api.import("/packages/import", spent).await;
+    assert_eq!(app.api.add_card(4).await["stop_reasons"], json!(["exhausted"]));
     assert_eq!(app.api.add_card(1).await["remaining_bytes"], 5);
     app.sql(&format!("INSERT INTO iot_cards (iccid) VALUES ('{}')", iccid(2))).await;
     app.api.wait_for_card(2, |card| card["remaining_bytes"] == 6).await;
