@@ -100,8 +100,8 @@ async fn stock_that_the_carrier_does_not_know_yet_backs_off_too(on: Deployment) 
     assert!(!is_far(&app.api.card(0).await));
 }
 
-on_both!(a_config_without_the_new_fields_keeps_its_intervals);
-async fn a_config_without_the_new_fields_keeps_its_intervals(on: Deployment) {
+on_both!(a_config_without_adaptive_bounds_keeps_its_intervals);
+async fn a_config_without_adaptive_bounds_keeps_its_intervals(on: Deployment) {
     let app = start(on).await;
     app.api.only_check(&[("real_name", 600), ("card_data", 7200)]).await;
     app.api.add_card(0).await;

@@ -171,3 +171,16 @@ fn the_manual_lists_every_key_of_the_example_config() {
         assert!(manual.contains(&format!("| `{key}` |")), "{key} is missing from the manual");
     }
 }
+
+#[test]
+fn an_empty_variable_leaves_the_data_beside_the_config_file() {
+    run(async {
+        let installation = embedded().await;
+        let folder = installation.folder.path().join("etc");
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("simpoll.toml"), "").unwrap();
+        let mut list = installation.command(&["token", "list", "--config", "etc/simpoll.toml"]);
+        succeeds(list.env("SIMPOLL_DATA_DIR", "")).await;
+        assert!(folder.join("simpoll-data/simpoll.db").exists());
+    });
+}

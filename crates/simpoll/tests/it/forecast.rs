@@ -69,7 +69,8 @@ async fn a_preview_counts_each_configs_cards_and_saves_nothing(on: Deployment) {
         assert_eq!(shares(&replaced), [(all.clone(), json!(4))]);
         assert_eq!(replaced["unmatched_cards"], cards - 4);
     }
-    assert_eq!(shares(&app.api.get("/forecast").await), [(all, json!(9000))]);
+    // The forecast may keep a sample from before the cards were counted.
+    app.api.wait_for("/forecast", |it| shares(it) == [(all.clone(), json!(9000))]).await;
     for (body, status) in
         [(json!({ "id": 999, "config": vip }), 404), (json!({ "config": {} }), 422)]
     {

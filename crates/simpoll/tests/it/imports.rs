@@ -44,6 +44,7 @@ async fn good_rows_load_bad_rows_are_listed_and_a_second_import_changes_nothing(
     assert_eq!(counts(&report), [2, 0, 1, 3]);
     assert_eq!(report["unknown_columns"], json!(["owner"]));
     let expected = [(3, "digits were lost"), (4, "`east` is not in"), (7, "on row 5")];
+    assert_eq!(report["errors"].as_array().unwrap().len(), expected.len());
     for (error, (row, cause)) in report["errors"].as_array().unwrap().iter().zip(expected) {
         assert!(
             error["row"] == row && error["message"].as_str().unwrap().contains(cause),

@@ -28,6 +28,7 @@ async fn a_package_file_is_read_as_people_write_it_and_creates_nothing_twice(on:
     assert_eq!(counts(&report), [2, 0, 0, 6]);
     let causes =
         ["no unit", "month first", "period", "repeats row 3", "different order", "scientific"];
+    assert_eq!(report["errors"].as_array().unwrap().len(), causes.len());
     for (error, cause) in report["errors"].as_array().unwrap().iter().zip(causes) {
         assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
     }

@@ -199,6 +199,7 @@ async fn a_refusal_of_the_account_costs_no_card_its_interval(on: Deployment) {
         app.carrier.set_fault(fault.times(2));
         app.api.add_card(number).await;
         app.api.wait_for_card(number, checked).await;
+        assert_eq!(app.carrier.record().calls(), 3 * (number as u64 + 1));
     }
 }
 

@@ -64,7 +64,8 @@ async fn a_refused_command_shows_its_cause_and_can_be_cancelled_and_retried(on: 
     assert_eq!(card["last_error"], format!("stoprestart: {cause}"));
     assert_eq!(app.api.event(1, "command_failed").await["detail"]["error"], cause);
     assert_eq!(app.api.items("/commands?state=failed").await[0]["iccid"], iccid(1));
-    assert!(app.keys(1).iter().all(|key| *key == card["command"]["idempotency_key"]));
+    let keys = app.keys(1);
+    assert!(!keys.is_empty() && keys.iter().all(|key| *key == card["command"]["idempotency_key"]));
 
     app.api.post(&card_path(1, "/command/cancel"), json!({})).await;
     app.api.wait_for_slots("stoprestart", 0).await;

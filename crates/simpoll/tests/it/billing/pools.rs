@@ -45,6 +45,7 @@ async fn a_pool_is_renamed_emptied_and_only_then_deleted(on: Deployment) {
         json!({ "from": "new", "to": null })
     );
     app.api.delete(&pool).await;
+    assert_eq!(app.api.refusal("GET", &pool, Value::Null).await.0, 404);
 }
 
 on_cluster!(many_workers_draining_two_pools_lose_no_byte_and_do_not_deadlock);
@@ -79,6 +80,10 @@ async fn many_workers_draining_two_pools_lose_no_byte_and_do_not_deadlock(on: De
         .await;
     }
     drop(workers);
+    // A backend reports its deadlocks at the latest when it ends.
+    let others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database()
+        AND backend_type = 'client backend' AND pid <> pg_backend_pid()";
+    eventually(others, || async { installation.sql(others).await.is_empty().then_some(()) }).await;
     let sql = "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()";
     assert_eq!(installation.sql(sql).await, ["0"]);
 }
