@@ -30,6 +30,7 @@ class Installation:
     postgres: Postgres | None
     redis: Redis | None
     port: int = field(default_factory=servers.free_port)
+    binary: Path = BINARY
 
     @property
     def url(self) -> str:
@@ -52,13 +53,18 @@ class Installation:
         return {**os.environ, **{f"SIMPOLL_{key}": text for key, text in settings.items()}, **more}
 
     @contextmanager
-    def serve(self, role: str = "all", log: str = NO_CHECK_LOGS) -> Iterator[int]:
+    def serve(
+        self, role: str = "all", log: str = NO_CHECK_LOGS, memory_cap: int | None = None
+    ) -> Iterator[int]:
         """Yields the process id. Logs go to a file."""
+        capped = ["prlimit", f"--data={memory_cap}"] if memory_cap else []
         port = servers.free_port() if role == "worker" else self.port
         env = self.environment(SIMPOLL_LISTEN=f"127.0.0.1:{port}", RUST_LOG=log)
         with (
             open(self.folder / f"{port}.log", "w") as file,
-            servers.running(BINARY, "serve", "--role", role, env=env, stderr=file) as pid,
+            servers.running(
+                *capped, self.binary, "serve", "--role", role, env=env, stderr=file, cwd=self.folder
+            ) as pid,
         ):
             wait_until(lambda: servers.listens(port), 60)
             yield pid
@@ -72,8 +78,8 @@ class Installation:
         return call(method, f"{self.url}/api/v1{path}", body)
 
     def command(self, *words: object) -> str:
-        command = [str(word) for word in (BINARY, *words)]
-        return subprocess.check_output(command, env=self.environment(), text=True)
+        command = [str(word) for word in (self.binary, *words)]
+        return subprocess.check_output(command, env=self.environment(), cwd=self.folder, text=True)
 
     def sql(self, query: str) -> str:
         if self.postgres:
@@ -124,12 +130,12 @@ class Installation:
     def wait_for_queues(self) -> None:
         wait_until(lambda: self.api("GET", "/queues")["fill_progress"] == 100, pause=0.2)
 
-    def import_cards(self, count: int, first: int = 1) -> float:
+    def import_cards(self, count: int) -> float:
         """Answers with the seconds that `simpoll import` took."""
         file = self.folder / "cards.csv"
         with open(file, "w") as csv:
             csv.write("iccid\n")
-            csv.writelines(f"{iccid(number)}\n" for number in range(first, first + count))
+            csv.writelines(f"{iccid(number)}\n" for number in range(1, count + 1))
         started = time.monotonic()
         created = json.loads(self.command("import", file, "--json"))["created"]
         seconds = time.monotonic() - started
@@ -148,10 +154,10 @@ class Installation:
         if not 0 < booked == read:
             raise RuntimeError(f"cards used {read} bytes, and packages were charged {booked}")
 
-    def expect_all_written(self, *columns: str) -> None:
+    def expect_all_written(self, column: str) -> None:
         """Call it once the server has stopped, and only if no card was checked twice."""
-        counts = " + ".join(f"count({column})" for column in columns)
-        written, asked = int(self.sql(f"SELECT {counts} FROM iot_cards")), self.gateway.calls()
+        written = int(self.sql(f"SELECT count({column}) FROM iot_cards"))
+        asked = self.gateway.calls()
         if written != asked:
             raise RuntimeError(f"the gateway counted {asked} checks, and {written} are written")
 

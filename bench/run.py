@@ -4,8 +4,21 @@
 import argparse
 import os
 import subprocess
+from pathlib import Path
 
-from parts import accounts, adaptive, checks, files, limits, peer, scale, soak, stops, timeliness
+from parts import (
+    accounts,
+    adaptive,
+    checks,
+    compare,
+    files,
+    limits,
+    peer,
+    scale,
+    soak,
+    stops,
+    timeliness,
+)
 from product import DEPLOYMENTS
 from servers import ROOT
 
@@ -61,6 +74,8 @@ def run(part: str, deployment: str, options: argparse.Namespace) -> None:
             scale.run(deployment, options.large_fleet)
         case "large-usage":
             checks.usage(deployment, options.large_fleet)
+        case "compare":
+            compare.run(deployment, options.baseline.resolve(), options.cards)
         case "soak":
             soak.run(deployment, options.minutes)
 
@@ -74,12 +89,16 @@ def main() -> None:
     parser.add_argument("--cards", type=int, default=1_000_000)
     parser.add_argument("--large-fleet", type=int, default=10_000_000, help="for the large parts")
     parser.add_argument("--minutes", type=int, default=15, help="the length of `soak`")
+    parser.add_argument("--baseline", type=Path, help="only compare with this other binary")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     if "SIMPOLL_BINARY" not in os.environ:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    for part in options.parts or PARTS:
+    # The caller's own settings could point a run at a real database or carrier.
+    for name in [name for name in os.environ if name.startswith("SIMPOLL_")]:
+        del os.environ[name]
+    for part in ["compare"] if options.baseline else options.parts or PARTS:
         if part == "peer":
             peer.run(options.cards)
         else:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY = Path(os.environ.get("SIMPOLL_BINARY", ROOT / "target/release/simpoll"))
+BINARY = Path(os.environ.get("SIMPOLL_BINARY", ROOT / "target/release/simpoll")).resolve()
 TOKEN = "bench-admin-token"
 
 _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

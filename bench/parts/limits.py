@@ -30,9 +30,10 @@ def refusals(deployment: str) -> None:
         "a list of 50,001 cards": ("/triggers", json.dumps(long_list).encode()),
         "a cell of 512 MiB": ("/cards/import", b"iccid,note\n1," + b"x" * (512 * MIB)),
         "a row of 512 MiB of commas": ("/cards/import", b"iccid\n" + b"," * (512 * MIB)),
+        "a list of 20,000,001 rows": ("/cards/import", f"{iccid(1)}\n".encode() * 20_000_001),
         "a sheet that unpacks to 1 GiB": ("/cards/import", bomb(1024)),
     }
-    with installation(deployment) as simpoll, simpoll.serve() as pid:
+    with installation(deployment) as simpoll, simpoll.serve(memory_cap=256 * MIB) as pid:
         for name, (path, body) in requests.items():
             started = time.monotonic()
             try:

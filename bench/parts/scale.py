@@ -11,6 +11,7 @@ from servers import wait_until
 HOUR = 3600
 # Hourly checks of ten million cards come to 2,778 a second, and each takes 100 ms.
 HOURLY_SLOTS = 278
+IDLE_SECONDS = 20
 
 
 def run(deployment: str, cards: int) -> None:
@@ -73,12 +74,13 @@ def cold_start(simpoll: Installation) -> Figures:
 def config_change(simpoll: Installation) -> Figures:
     """Every card gains two checks."""
     answered = timed(lambda: simpoll.only_check(real_name=HOUR, card_data=HOUR, package=HOUR))
-    started, slowest = time.monotonic(), float("inf")
+    started, seconds = time.monotonic(), []
     while simpoll.api("GET", "/queues")["fill_progress"] < 100:
         calls = simpoll.gateway.calls()
         time.sleep(1)
-        slowest = min(slowest, simpoll.gateway.calls() - calls)
+        seconds.append(simpoll.gateway.calls() - calls)
     done = round(time.monotonic() - started, 1)
+    slowest = min(seconds, default=None)
     return {"answer_ms": round(answered * 1000), "done_s": done, "slowest_second": slowest}
 
 
@@ -101,8 +103,9 @@ def idle(simpoll: Installation) -> Figures:
         time.sleep(5)
         pids, calls = simpoll.pids(pid), simpoll.gateway.calls()
         before = {name: cpu_seconds(pid) for name, pid in pids.items()}
-        time.sleep(20)
+        time.sleep(IDLE_SECONDS)
         percent = {
-            name: round(5 * (cpu_seconds(pid) - before[name]), 2) for name, pid in pids.items()
+            name: round(100 * (cpu_seconds(pid) - before[name]) / IDLE_SECONDS, 2)
+            for name, pid in pids.items()
         }
         return {"percent_of_a_core": percent, "calls": simpoll.gateway.calls() - calls}
