@@ -29,6 +29,7 @@ async fn an_opening_balance_is_not_counted_again_and_an_administrator_can_adjust
         app.api.event(1, "balance_adjusted").await["detail"]["note"],
         "the old system was behind"
     );
+    assert_eq!(app.api.event(1, "package_created").await["detail"]["opening_used_bytes"], 11 * GB);
     assert_eq!(app.api.items("/audit?action=package.adjust").await.len(), 1);
 }
 
@@ -98,6 +99,11 @@ async fn policies_stop_cards_without_a_package_or_a_real_name_and_are_off_by_def
     app.api.sell(1, once(100)).await;
     app.carrier.card(iccid(3)).verify();
     tokio::join!(app.api.wait_for_status(1, "active"), app.api.wait_for_status(3, "active"));
+    for (number, reason) in [(1, "no_package"), (3, "unverified")] {
+        for kind in ["reason_added", "reason_cleared"] {
+            assert_eq!(app.api.event(number, kind).await["detail"]["reason"], reason);
+        }
+    }
 }
 
 on_both!(holds_are_lifted_one_by_one_and_an_administrators_only_by_an_administrator);
@@ -120,6 +126,9 @@ async fn holds_are_lifted_one_by_one_and_an_administrators_only_by_an_administra
     assert_eq!((&card["stop_reasons"], &card["command"]), (&json!(["fraud"]), &Value::Null));
     app.api.post(&resume, hold("fraud")).await;
     app.api.wait_for_status(1, "active").await;
+    for (kind, last) in [("reason_added", "unpaid"), ("reason_cleared", "fraud")] {
+        assert_eq!(app.api.event(1, kind).await["detail"]["reason"], last);
+    }
 }
 
 on_both!(an_exemption_suspends_automatic_stops_until_its_time);
