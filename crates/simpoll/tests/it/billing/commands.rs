@@ -115,7 +115,11 @@ async fn a_stop_whose_call_timed_out_stays_ours_and_is_reversed_hours_later(on: 
     held.release_all();
     app.api.sell(1, once(500)).await;
     app.carrier.configure(|settings| settings.change_delay = Duration::ZERO);
+    // An answer from before the jump that was written after it would put the next read far off.
+    let read_back = app.carrier.hold_calls_of(Kind::Status);
+    read_back.wait_for(1).await;
     app.advance(DAY / 3);
+    read_back.release_all();
     app.api.wait_for_status(1, "active").await;
     assert_eq!(app.changes(1), [Change::Stop, Change::Resume]);
     assert_eq!(app.carrier.card(iccid(1)).status(), NetworkStatus::Active);
