@@ -215,10 +215,7 @@ on_both!(a_shells_low_limit_on_open_files_costs_no_slot: embedded = Embedded);
 async fn a_shells_low_limit_on_open_files_costs_no_slot(on: Deployment) {
     let installation = Installation::new(on).await.with_config(PATIENT);
     installation.write_config();
-    let mut shell = tokio::process::Command::new("bash");
-    shell.args(["-c", r#"ulimit -Sn 64; exec "$0" serve"#, env!("CARGO_BIN_EXE_simpoll")]);
-    shell.current_dir(installation.folder.path()).env_clear().kill_on_drop(true);
-    let server = Process::spawn(&installation, shell).await;
+    let server = Process::spawn(&installation, installation.serve_under("-Sn 64")).await;
     let held = installation.carrier.hold_calls();
     server.api.only_check(&[("real_name", 3600)]).await;
     server.api.set_limit("realname", 100).await;

@@ -5,7 +5,6 @@ use std::io::Cursor;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
-    process::Command,
 };
 use zip::{ZipWriter, write::SimpleFileOptions};
 
@@ -33,12 +32,9 @@ fn head(api: &Api, path: &str, length: u64) -> String {
 /// A server whose allocations fail beyond the cap, which ends it.
 async fn start_capped(installation: &Installation) -> Process {
     installation.write_config();
-    let mut command = Command::new("sh");
-    let script = format!("ulimit -d {} && exec \"$0\" serve", MEMORY_CAP >> 10);
-    command.args(["-c", &script, env!("CARGO_BIN_EXE_simpoll")]);
+    let mut command = installation.serve_under(&format!("-d {}", MEMORY_CAP >> 10));
     // Each thread's stack counts against the cap, so their number must not follow the machine.
-    command.current_dir(&installation.folder).env_clear().env("TOKIO_WORKER_THREADS", "2");
-    command.kill_on_drop(true);
+    command.env("TOKIO_WORKER_THREADS", "2");
     Process::spawn(installation, command).await
 }
 

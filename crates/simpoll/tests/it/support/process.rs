@@ -8,6 +8,8 @@ use tokio::process::{Child, Command};
 
 use super::{Api, Installation, installation::ADMIN_TOKEN};
 
+const BINARY: &str = env!("CARGO_BIN_EXE_simpoll");
+
 /// A running `simpoll serve`. It is killed when dropped.
 pub struct Process {
     pub api: Api,
@@ -18,7 +20,19 @@ pub struct Process {
 impl Installation {
     /// `simpoll` with these arguments, in the installation's folder and a bare environment.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_simpoll"));
+        self.bare_command(BINARY, arguments)
+    }
+
+    /// `simpoll serve` from a shell that has called `ulimit` with these options.
+    pub fn serve_under(&self, ulimit: &str) -> Command {
+        self.bare_command(
+            "bash",
+            &["-c", &format!(r#"ulimit {ulimit} && exec "$0" serve"#), BINARY],
+        )
+    }
+
+    fn bare_command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.folder.path()).env_clear().kill_on_drop(true);
         command
     }
